@@ -62,7 +62,7 @@ class Batch:
             return
 
         state = self.states[message.resident] = sender.state
-        state.lane = lane
+        state.lane, state.heard_at = lane, received
         if message.sent is not None:
             state.clock_error_s = max(-_INT32, min((to_millis(message.sent) - received) // SECOND, _INT32))
         usable = self._usable(message, sender, received)
@@ -98,7 +98,7 @@ class Batch:
         if late:
             self.late_scans.append((state.resident_id, times[0]))
         if late < len(times):
-            state.newest_at = times[-1]
+            state.newest_at, state.behind_ms = times[-1], max(received - times[-1], 0)
             _note_status(state, reported[late:])
             try:
                 first = late

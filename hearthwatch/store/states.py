@@ -33,6 +33,8 @@ class ResidentState:
     model_id: int | None
     method_state: bytes
     stay_state: bytes
+    heard_at: int | None
+    behind_ms: int | None
 
 
 class Sender(NamedTuple):
@@ -56,7 +58,7 @@ def senders(db: Connection, watch_ids: Collection[int]) -> dict[int, Sender]:
                   charging_room, charging_from, charging_until, timezone,
                   s.resident_id, version, lane, to_millis(newest_at), cadence_ms, battery, charging,
                   clock_error_s, presence, probability, to_millis(since), radio_changed, s.model_id,
-                  method_state, stay_state
+                  method_state, stay_state, to_millis(heard_at), behind_ms
            FROM watches w
            JOIN residents r ON r.id = w.resident_id
            JOIN resident_states s ON s.resident_id = r.id
@@ -79,14 +81,16 @@ def save(db: Connection, states: Collection[ResidentState]) -> None:
                cadence_ms = n.cadence_ms, battery = n.battery, charging = n.charging,
                clock_error_s = n.clock_error_s, presence = n.presence, probability = n.probability,
                since = from_millis(n.since), radio_changed = n.radio_changed, model_id = n.model_id,
-               method_state = n.method_state, stay_state = n.stay_state
+               method_state = n.method_state, stay_state = n.stay_state,
+               heard_at = from_millis(n.heard_at), behind_ms = n.behind_ms
            FROM unnest(
                %b::int4[], %b::int8[], %b::int2[], %b::int8[], %b::int4[], %b::float4[], %b::bool[],
                %b::int4[], %b::int2[], %b::float4[], %b::int8[], %b::bool[], %b::int4[],
-               %b::bytea[], %b::bytea[]
+               %b::bytea[], %b::bytea[], %b::int8[], %b::int8[]
            ) AS n (
                resident_id, version, lane, newest_at, cadence_ms, battery, charging, clock_error_s,
-               presence, probability, since, radio_changed, model_id, method_state, stay_state
+               presence, probability, since, radio_changed, model_id, method_state, stay_state,
+               heard_at, behind_ms
            )
            WHERE s.resident_id = n.resident_id AND s.version = n.version""",
         columns(map(attrgetter(*(field.name for field in fields(ResidentState))), states)),
