@@ -3,13 +3,15 @@
 import io
 import logging
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import TextIO
 
 from hearthwatch.errors import InputError
 from hearthwatch.files.lines import name_of, read_lines
 from hearthwatch.files.table import Header, quoted, read_blocks, read_header
+from hearthwatch.files.writing import write_rows
 from hearthwatch.store import people
 from hearthwatch.store.connection import Connection
 from hearthwatch.store.watches import pair_watch
@@ -29,9 +31,7 @@ _CHECKS: dict[str, Callable[[str], str]] = {
     "home": lambda cell: people.one_line(cell, "it", required=False),
     "address": lambda cell: people.one_line(cell, "it", required=False),
     "phone": lambda cell: _phone(people.one_line(cell, "it", required=False)),
-    "rooms": lambda cell: ";".join(
-        map(people.checked_room_name, filter(str.strip, re.split("[;,\n]", cell)))
-    ),
+    "rooms": lambda cell: "\n".join(people.room_names(cell)),
 }
 _ALIASES = {
     **dict.fromkeys(("resident", "residentname", "fullname"), "name"),
@@ -84,6 +84,11 @@ def enrol(
     return enrolled
 
 
+def write_tokens(stream: TextIO, enrolled: Iterable[Enrolled]) -> None:
+    rows = ((one.name, one.resident_id, one.home_id, one.token) for one in enrolled)
+    write_rows(stream, ("name", "resident", "home", "token"), rows)
+
+
 class _Team:
     """A team's homes and residents, as rows are added. Rows that name the same home share it."""
 
@@ -103,7 +108,7 @@ class _Team:
                 "for another person of the same name, give a different home or address"
             )
         self._residents.add((home.id, row.name.casefold()))
-        for room in filter(None, row.rooms.split(";")):
+        for room in row.rooms.splitlines():
             people.ensure_room(self._db, home.id, room)
         resident_id = people.add_resident(self._db, home.id, row.name, row.phone)
         return Enrolled(resident_id, home.id, row.name, pair_watch(self._db, resident_id, now)[1])

@@ -24,7 +24,8 @@ All that Hearthwatch held about one resident and their home. Times are UTC.
 stays.csv      where they were, from when to when; `hearthwatch rhythm` reads it
 estimates.csv  the room given for each scan when it arrived
 scans.jsonl    the watch's scans that had not expired, one upload a line; `hearthwatch locate` reads it
-survey.jsonl   the scans taken to learn the home's rooms
+survey.jsonl   the scans taken to learn the home's rooms; `hearthwatch train` reads it
+retired.jsonl  those of rooms that were surveyed afresh or dropped
 models/        each version of the home's model, for `hearthwatch locate`
 tables/        their rows of each table in the database, without secrets
 
@@ -56,8 +57,9 @@ def _files(db: Connection, resident_id: int) -> Iterator[tuple[str, Iterable[byt
     yield "estimates.csv", _csv(chain([("time", "room", "probability")], holdings.estimates(db, resident_id)))
     uploads = holdings.uploads(db, resident_id)
     yield "scans.jsonl", _lines(Upload(unpack_reported(*packed)) for packed in uploads)
-    survey = holdings.survey_scans(db, resident_id)
-    yield "survey.jsonl", _lines(SurveyUpload(room, unpack_reported(at, scan)) for room, at, scan in survey)
+    for name, retired in (("survey.jsonl", False), ("retired.jsonl", True)):
+        survey = holdings.survey_scans(db, resident_id, retired)
+        yield name, _lines(SurveyUpload(room, unpack_reported(at, scan)) for room, at, scan in survey)
     for version, file in holdings.models(db, resident_id):
         yield f"models/{version}.model", [file]
     for name in holdings.TABLES:

@@ -20,9 +20,9 @@ class Trained(NamedTuple):
 def train_home(db: Connection, home_id: int, clock: Clock, method: str = methods.DEFAULT) -> Trained:
     """Train on the stored survey, and put the model in force. If that is refused, the old model stays."""
     survey = surveys.read_survey(db, people.home(db, home_id).id)
+    numbers = [people.ensure_room(db, home_id, room) for room in survey.rooms]  # before one can be renamed
     model = methods.train(survey, method)
     quality = assess(survey, partial(methods.train, method=method))
-    numbers = [people.ensure_room(db, home_id, room) for room in model.rooms]
     return Trained(
         models.add_model(db, home_id, clock(), method, numbers, quality, dump_model(model)), quality
     )

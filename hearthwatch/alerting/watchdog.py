@@ -88,8 +88,8 @@ def look_for_hush(db: Connection) -> None:
     watchdog.end_hush(db)
 
 
-def warnings(db: Connection, now: int) -> list[str]:
-    """What anyone who relies on this installation should know."""
+def warnings(db: Connection, now: int, team_id: int | None = None) -> list[str]:
+    """What that team, or whoever runs this installation, should know."""
     found = watchdog.read_watchdog(db)
     if found.checked_at is None or found.checked_at < now - STOPPED_AFTER:
         return ["The notifier is not running, so no alert is being delivered."]
@@ -98,7 +98,7 @@ def warnings(db: Connection, now: int) -> list[str]:
     sentences = {
         f"Monitoring has stopped. {found.trouble}": found.trouble is not None,
         "Daily patterns are not being worked out.": late and found.trouble is None,
-        "An urgent alert has reached nobody.": watchdog.reaching_nobody(db, now - STOPPED_AFTER) > 0,
+        "An urgent alert has reached nobody.": watchdog.reaching_nobody(db, now - STOPPED_AFTER, team_id) > 0,
         "If this machine stopped, nobody would be told: HEARTHWATCH_HEARTBEAT_URL is not set.": (
             not found.has_heartbeat
         ),

@@ -51,3 +51,15 @@ def conduct(db: Connection, resident_id: int, now: int) -> Conduct:
         },
     )
     return Conduct(*row)
+
+
+def last_heard(db: Connection, resident_id: int, since: int) -> dict[int, int]:
+    """By watch, when scans last arrived from it. One that has sent none since then is left out."""
+    rows = db.execute(
+        """SELECT watch_id, to_millis(max(received_at)) FROM uploads
+           WHERE resident_id = %(id)s
+             AND first_at > from_millis(%(since)s) AND received_at > from_millis(%(since)s)
+           GROUP BY watch_id""",
+        {"id": resident_id, "since": since},
+    )
+    return dict(rows.fetchall())

@@ -56,10 +56,11 @@ def stays(db: Connection, resident_id: int) -> Iterator[tuple[str, str, str]]:
     return _rows(db, query, resident_id)
 
 
-def survey_scans(db: Connection, resident_id: int) -> Iterator[tuple[str, int, bytes]]:
+def survey_scans(db: Connection, resident_id: int, retired: bool) -> Iterator[tuple[str, int, bytes]]:
     """Each one's room, its time and the packed scan."""
     query = f"""SELECT presence_name(home_id, room_number), to_millis(time), scan
-                FROM survey_scans WHERE home_id = {_THEIR_HOME} ORDER BY time"""
+                FROM survey_scans WHERE home_id = {_THEIR_HOME} AND (retired_at IS NOT NULL) = {retired}
+                ORDER BY time"""
     return _rows(db, query, resident_id)
 
 

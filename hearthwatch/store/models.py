@@ -83,6 +83,12 @@ def versions(db: Connection, home_id: int) -> list[ModelVersion]:
     ]
 
 
+def learned_rooms(db: Connection, home_id: int) -> list[int]:
+    """The numbers of the rooms that the model in force can name, in the order of its `quality`."""
+    query = "SELECT room_numbers FROM models WHERE id = (SELECT model_id FROM homes WHERE id = %s)"
+    return next((numbers for (numbers,) in db.execute(query, (home_id,))), [])
+
+
 def stored_models(db: Connection, ids: Collection[int]) -> list[StoredModel]:
     rows = db.execute(
         """SELECT m.id, previous.id, to_millis(m.created_at), m.room_numbers, m.file FROM models m

@@ -88,7 +88,8 @@ def resident(db: Connection, resident_id: int) -> ResidentNow:
 
 def only_recordings(db: Connection) -> bool:
     """Whether this is a demo or a replay, in which nothing is meant to be delivered."""
-    return scalar(bool, db.execute("SELECT coalesce(bool_and(recorded), false) FROM residents"))
+    query = "SELECT EXISTS (SELECT FROM residents) AND NOT EXISTS (SELECT FROM residents WHERE NOT recorded)"
+    return scalar(bool, db.execute(query))
 
 
 def timeline(db: Connection, resident_id: int, start: int, end: int) -> list[Span]:

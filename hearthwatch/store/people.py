@@ -1,5 +1,6 @@
 """Teams, homes, rooms and residents."""
 
+import re
 import unicodedata
 from dataclasses import dataclass
 from datetime import time
@@ -38,6 +39,7 @@ class Room:
     number: int
     name: str
     kind: RoomKind
+    dropped: bool  # from the survey; history still names it
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,6 +78,11 @@ def checked_room_name(typed: str) -> str:
     if name in NOT_ROOMS.values():
         raise InputError(f"{name!r} is reserved, and cannot be the name of a room")
     return name
+
+
+def room_names(typed: str) -> list[str]:
+    """The rooms in a list that someone typed."""
+    return [checked_room_name(part) for part in re.split(r"[,;\n]", typed) if part.strip()]
 
 
 def checked_timezone(db: Connection, typed: str) -> str:
@@ -127,6 +134,12 @@ def add_home(db: Connection, team_id: int, name: str, timezone: str, address: st
     return scalar(int, added)
 
 
+def lock_home(db: Connection, home_id: int) -> None:
+    """Until this transaction ends."""
+    if not db.execute("SELECT FROM homes WHERE id = %s FOR NO KEY UPDATE", (home_id,)).rowcount:
+        raise InputError(f"there is no home {home_id}")
+
+
 def change_home(db: Connection, home_id: int, name: str, address: str) -> None:
     db.execute(
         "UPDATE homes SET name = %s, address = %s WHERE id = %s",
@@ -147,31 +160,37 @@ def homes(db: Connection, team_id: int | None = None) -> list[Home]:
 
 
 def ensure_room(db: Connection, home_id: int, name: str, kind: RoomKind | None = None) -> int:
-    """The room's number. A new room's kind is read from its name, unless given."""
+    """The room's number. A new room's kind is read from its name, unless given. A dropped one comes back."""
     name = checked_room_name(name)
-    known = db.execute("SELECT number FROM rooms WHERE home_id = %s AND name = %s", (home_id, name))
-    if kind is None and known.rowcount:  # without the lock, which training may hold while a batch waits
-        return scalar(int, known)
+    query = "SELECT number FROM rooms WHERE home_id = %s AND name = %s AND NOT dropped"
+    if kind is None and (known := db.execute(query, (home_id, name))).rowcount:
+        return scalar(int, known)  # without the lock, which training may hold while a batch waits
     with db.transaction():
-        if not db.execute("SELECT FROM homes WHERE id = %s FOR NO KEY UPDATE", (home_id,)).rowcount:
-            raise InputError(f"there is no home {home_id}")
-        numbers = {room.name: room.number for room in rooms(db, home_id)}
-        number = numbers.get(name, len(numbers))
-        if number >= MAX_ROOMS:
+        lock_home(db, home_id)
+        named = {one.name: one for one in rooms(db, home_id)}
+        wanted = named.get(name) or Room(len(named), name, kind_of(name), dropped=False)
+        if wanted.number >= MAX_ROOMS:
             raise InputError(f"a home has at most {MAX_ROOMS} rooms")
-        if kind is not None or name not in numbers:
-            db.execute(
-                """INSERT INTO rooms (home_id, number, name, kind) VALUES (%s, %s, %s, %s)
-                   ON CONFLICT (home_id, number) DO UPDATE SET kind = excluded.kind""",
-                (home_id, number, name, (kind or kind_of(name)).value),
-            )
-    return number
+        db.execute(
+            """INSERT INTO rooms (home_id, number, name, kind) VALUES (%s, %s, %s, %s)
+               ON CONFLICT (home_id, number) DO UPDATE SET kind = excluded.kind, dropped = false""",
+            (home_id, wanted.number, name, (kind or wanted.kind).value),
+        )
+    return wanted.number
 
 
 def rooms(db: Connection, home_id: int) -> list[Room]:
-    """In order of number, so that a presence can index them."""
-    found = db.execute("SELECT number, name, kind FROM rooms WHERE home_id = %s ORDER BY number", (home_id,))
-    return [Room(number, name, RoomKind(kind)) for number, name, kind in found]
+    """In order of number, dropped ones included, so that a presence can index them."""
+    query = "SELECT number, name, kind, dropped FROM rooms WHERE home_id = %s ORDER BY number"
+    found = db.execute(query, (home_id,))
+    return [Room(number, name, RoomKind(kind), dropped) for number, name, kind, dropped in found]
+
+
+def room(db: Connection, home_id: int, typed: str) -> Room:
+    named = {one.name: one for one in rooms(db, home_id) if not one.dropped}
+    if (name := checked_room_name(typed)) not in named:
+        raise InputError(f"this home has no room {name!r}; it has {', '.join(named) or 'none'}")
+    return named[name]
 
 
 def add_resident(db: Connection, home_id: int, name: str, phone: str = "", *, recorded: bool = False) -> int:
@@ -205,7 +224,8 @@ def set_charging(db: Connection, resident_id: int, habit: tuple[int, time, time]
     if habit is not None:
         if habit[1] == habit[2]:
             raise InputError("charging must end at a different time from when it starts")
-        if not 0 <= habit[0] < len(rooms(db, resident(db, resident_id).home_id)):
+        home_id = resident(db, resident_id).home_id
+        if not any(one.number == habit[0] and not one.dropped for one in rooms(db, home_id)):
             raise InputError("the charging room is not a room of this home")
     db.execute(
         "UPDATE residents SET charging_room = %s, charging_from = %s, charging_until = %s WHERE id = %s",
@@ -224,3 +244,8 @@ def resident(db: Connection, resident_id: int) -> Resident:
 def residents(db: Connection, team_id: int | None = None) -> list[Resident]:
     query = _RESIDENTS + " WHERE team_id = coalesce(%s, team_id) ORDER BY r.id"
     return db.cursor(row_factory=class_row(Resident)).execute(query, (team_id,)).fetchall()
+
+
+def residents_of(db: Connection, home_id: int) -> list[Resident]:
+    query = _RESIDENTS + " WHERE home_id = %s ORDER BY r.id"
+    return db.cursor(row_factory=class_row(Resident)).execute(query, (home_id,)).fetchall()

@@ -59,17 +59,18 @@ def addresses_of_caregivers(db: Connection) -> list[Address]:
     ).fetchall()
 
 
-def reaching_nobody(db: Connection, raised_before: int) -> int:
-    """How many urgent alerts have not been delivered to anyone."""
+def reaching_nobody(db: Connection, raised_before: int, team_id: int | None = None) -> int:
+    """How many urgent alerts, of that team or of any, have not been delivered to anyone."""
     return scalar(
         int,
         db.execute(
             """
             SELECT count(*) FROM alerts a
             WHERE due_at IS NOT NULL AND state = 'open' AND raised_at < from_millis(%s)
+              AND team_id = coalesce(%s, team_id)
               AND NOT EXISTS (SELECT FROM deliveries WHERE alert_id = a.id AND sent_at IS NOT NULL)
             """,
-            (raised_before,),
+            (raised_before, team_id),
         ),
     )
 

@@ -8,7 +8,6 @@ import typer
 
 from hearthwatch import enrolling
 from hearthwatch.clock import wall_clock
-from hearthwatch.files.writing import write_rows
 from hearthwatch.store.connection import allow_slow_transaction
 
 from .database import database, team_to_add_to
@@ -24,8 +23,7 @@ def enrol(
     with database() as db, db.transaction():
         allow_slow_transaction(db)
         enrolled = enrolling.enrol(db, team_to_add_to(db, team), file, wall_clock())
-        rows = [(one.name, one.resident_id, one.home_id, one.token) for one in enrolled]
-        write_rows(sys.stdout, ("name", "resident", "home", "token"), rows)
+        enrolling.write_tokens(sys.stdout, enrolled)
         sys.stdout.flush()  # before the commit, so that nobody is enrolled with a token that was lost
     print(
         f"Enrolled {len(enrolled):,}. Keep the tokens private: they cannot be shown again.", file=sys.stderr

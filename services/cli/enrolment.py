@@ -13,7 +13,7 @@ from hearthwatch.files.scans import read_survey
 from hearthwatch.files.writing import write_rows
 from hearthwatch.localization import methods
 from hearthwatch.presence import RoomKind
-from hearthwatch.store import models, people, watches
+from hearthwatch.store import corrections, models, people, watches
 from hearthwatch.training import train_home, train_home_from
 
 from .database import database, team_to_add_to
@@ -73,6 +73,29 @@ def set_room(
     """Add a room, or correct its kind."""
     with database() as db:
         people.ensure_room(db, home_id, name, kind)
+
+
+@home.command("rename-room")
+def rename_room(home_id: HomeId, old: str, new: str) -> None:
+    """Rename a room, in its history too."""
+    with database() as db:
+        room = corrections.rename_room(db, home_id, old, new)
+    print(f"Renamed. Its kind is {room.kind}.", file=sys.stderr)
+
+
+@home.command("drop-room")
+def drop_room(home_id: HomeId, name: str) -> None:
+    """Leave a room out of the survey. Past days still show it."""
+    with database() as db:
+        if corrections.drop_room(db, home_id, name, wall_clock()).number in models.learned_rooms(db, home_id):
+            print(f"The model still names it, until `hearthwatch home train {home_id}`.", file=sys.stderr)
+
+
+@home.command("timezone")
+def change_timezone(home_id: HomeId, timezone: str) -> None:
+    """Correct the home's time zone. Every past day is worked out again."""
+    with database() as db:
+        corrections.change_timezone(db, home_id, timezone)
 
 
 @home.command("train")
@@ -140,14 +163,12 @@ def set_charging(
         if room is None:
             people.set_charging(db, resident_id, None)
             return
-        numbers = {each.name: each.number for each in people.rooms(db, home_id)}
-        if (name := people.checked_room_name(room)) not in numbers:
-            raise InputError(f"this home has no room {name!r}; it has {', '.join(numbers) or 'none'}")
+        number = people.room(db, home_id, room).number
         try:
             start, end = (time.fromisoformat(part.strip().zfill(5)) for part in hours.split("-"))
         except ValueError:
             raise InputError(f"give the hours as 22:00-07:00, not {hours!r}") from None
-        people.set_charging(db, resident_id, (numbers[name], start, end))
+        people.set_charging(db, resident_id, (number, start, end))
 
 
 @watch.command("add")

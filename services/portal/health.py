@@ -13,8 +13,8 @@ class Health(NamedTuple):
     cautions: list[str]  # a setting that is missing may be so for months, and must not make red ordinary
 
 
-def health(db: Connection, now: int) -> Health:
+def health(db: Connection, team_id: int, now: int) -> Health:
     if only_recordings(db):
         return Health([], ["These residents are simulated or recorded. No message is delivered."])
-    found = warnings(db, now)
+    found = warnings(db, now, team_id)
     return Health([one for one in found if PREFIX not in one], [one for one in found if PREFIX in one])

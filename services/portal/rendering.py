@@ -39,6 +39,25 @@ def static(name: str) -> str:
     return f"/static/{name}?v={crc32((files(__package__) / 'static' / name).read_bytes()):x}"
 
 
+_FILTERS = (
+    formats.ago,
+    formats.calendar_day,
+    formats.capital,
+    formats.clock_time,
+    formats.counted,
+    formats.dialled,
+    formats.duration,
+    formats.hh_mm,
+    formats.sentence,
+    formats.when,
+    wording.place,
+    wording.whereabouts,
+    pairs,
+    qr_code,
+    static,
+)
+
+
 @cache
 def _environment() -> Environment:
     environment = Environment(
@@ -49,25 +68,6 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    filters = (
-        *(
-            formats.ago,
-            formats.calendar_day,
-            formats.clock_time,
-            formats.duration,
-            formats.hh_mm,
-            formats.when,
-        ),
-        *(
-            formats.capital,
-            formats.counted,
-            formats.dialled,
-            formats.sentence,
-            wording.place,
-            wording.whereabouts,
-        ),
-        *(pairs, qr_code, static),
-    )
-    environment.filters.update({function.__name__: function for function in filters})
+    environment.filters.update({function.__name__: function for function in _FILTERS})
     environment.globals["statuses"] = wording.STATUSES
     return environment

@@ -56,6 +56,9 @@ FORMS = {
     "/setup/enrol": {"files": {"sheet": b"name,timezone\nKim,Europe/London\n"}},
     "/homes/{home_id:int}": {"home": "Flat 2"},
     "/homes/{home_id:int}/rooms": {"room": "study"},
+    "/homes/{home_id:int}/rooms/change": {"room": "kitchen", "name": "galley", "kind": "living"},
+    "/homes/{home_id:int}/rooms/drop": {"room": "kitchen"},
+    "/homes/{home_id:int}/time-zone": {"time_zone": "Europe/Paris"},
     "/homes/{home_id:int}/residents": {"name": "Kim"},
     "/watches/{watch_id:int}/revoke": {},
     R + "/pause": {"until": NEXT_WEEK},
@@ -275,7 +278,7 @@ def test_a_name_that_looks_like_markup_stays_text(namesakes, route):
 def test_a_name_that_looks_like_a_formula_stays_text_in_the_sheet_of_tokens(ours):
     page = ours.administrator.submit("/setup/enrol", files={"sheet": b"name,timezone\n=1+1,UTC\n"})
     sheet = unquote(re.search(r'href="data:text/csv[^,]*,([^"]*)"', page.text)[1])
-    assert list(csv.reader(io.StringIO(sheet)))[1][1] == "'=1+1"
+    assert list(csv.reader(io.StringIO(sheet)))[1][0] == "'=1+1"
     assert "=1+1" in ours.administrator.read("/")
 
 

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from hearthwatch.alerting.life import resolve
 from hearthwatch.alerting.tuning import read_tuning
 from hearthwatch.clock import DAY, MINUTE, to_datetime
+from hearthwatch.errors import InputError
 from hearthwatch.services.portal.app import create_app
 from hearthwatch.simulator import simulate_home, simulate_survey
 from hearthwatch.store import alerts, contacts, models, people, surveys, watches
@@ -263,3 +264,44 @@ def test_with_the_database_down_it_starts_and_says_so_and_logs_no_secret(
     )
     assert "/a/{token}" in logged
     assert "secret-link" not in logged
+
+
+def test_the_watches_page_says_that_scans_arrive_only_while_the_newest_watch_sends_them(site, team):
+    page = team.path(RESIDENT + "/watches")
+    site.db.execute(
+        "INSERT INTO uploads VALUES (now(), now(), %(resident_id)s, %(watch_id)s, '', '')", team.ids
+    )
+    assert "Scans are arriving" in team.administrator.read(page)
+    site.clock.ahead = 180 * MINUTE
+    assert "last sent scans 3 h ago" in team.administrator.read(page)
+    site.clock.ahead = 0
+    watches.pair_watch(site.db, team.ids["resident_id"], site.clock() - MINUTE)
+    assert "Waiting for the first scan" in team.administrator.read(page)
+
+
+def test_only_its_own_team_hears_that_an_alert_has_reached_nobody(site, team):
+    site.db.execute("UPDATE watchdog SET checked_at = now()")
+    site.db.execute("UPDATE alerts SET raised_at = began_at WHERE id = %(alert_id)s", team.ids)
+    ours, theirs = (one.caregiver.read("/") for one in (team, site.add_team()))
+    site.db.execute("UPDATE watchdog SET checked_at = NULL")
+    assert "has reached nobody" in ours
+    assert "has reached nobody" not in theirs
+
+
+def test_a_list_of_alerts_that_is_cut_short_says_so(team, monkeypatch):
+    assert "Only the newest" not in team.caregiver.read("/alerts")
+    monkeypatch.setattr("hearthwatch.services.portal.pages.alerts.UNRESOLVED_SHOWN", 1)
+    assert "Only the newest 1 unresolved" in team.caregiver.read("/alerts")
+
+
+def test_one_home_is_learned_at_a_time_and_other_pages_answer_meanwhile(site, team, monkeypatch):
+    other, said = site.add_team(), []
+
+    def train_slowly(*_):
+        said.append(words(other.administrator.submit(other.path(RESIDENT + "/survey/train"))))
+        raise InputError("it has finished")
+
+    monkeypatch.setattr("hearthwatch.services.portal.pages.survey.train_home", train_slowly)
+    for _ in range(2):
+        assert "It has finished" in words(team.administrator.submit(team.path(RESIDENT + "/survey/train")))
+    assert all("already learning" in page for page in said)

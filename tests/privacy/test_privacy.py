@@ -161,6 +161,7 @@ def test_an_export_is_read_back_by_locate_and_rhythm(db):
     stays, _ = read_stays(archive.open("stays.csv"), "UTC")
     assert (stays.start[0], stays.end[-1]) == (times[0], times[-1] + 1000)
     assert len(SURVEY_UPLOAD.decode_lines(archive.read("survey.jsonl"))) == (SURVEY.labels == 0).sum()
+    assert archive.read("retired.jsonl") == b""
 
 
 def test_text_stays_text_in_a_spreadsheet_and_numbers_stay_numbers(db):

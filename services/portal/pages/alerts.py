@@ -26,8 +26,9 @@ def alerts_page(visit: Visit) -> Reply:
     return visit.show(
         "alerts.html",
         unresolved=sorted(unresolved, key=lambda alert: (alert.urgency != "urgent", alert.state != "open")),
+        cut_short=len(unresolved) == UNRESOLVED_SHOWN,
         resolved=[alert for alert in recent if alert.state == "resolved"][:RESOLVED_SHOWN],
-        health=health(visit.db, visit.now),
+        health=health(visit.db, visit.team_id, visit.now),
     )
 
 
@@ -90,7 +91,7 @@ def _show(visit: Visit, alert_id: int, address: str, link: Link | None) -> Reply
         home=home,
         address=address,
         link=link,
-        health=health(db, visit.now),
+        health=health(db, alert.team_id, visit.now),
     )
 
 

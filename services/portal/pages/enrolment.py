@@ -1,18 +1,15 @@
-"""Adding homes, rooms and residents: one at a time, or from a spreadsheet."""
+"""Adding residents, one at a time or from a spreadsheet, and the checklist of their set-up."""
 
 import io
-import re
 
 from hearthwatch import enrolling
 from hearthwatch.errors import InputError
-from hearthwatch.files.writing import write_rows
-from hearthwatch.presence import RoomKind
-from hearthwatch.store import contacts, overview, people, privacy, watches
+from hearthwatch.store import contacts, models, overview, people, privacy, watches
 
 from ..formats import timezone_names
 from ..routing import Access, Routes
 from ..visit import Reply, Visit, download
-from .survey import learned_rooms
+from .homes import home_page
 
 LARGEST_SHEET = 2 * 1024 * 1024  # bytes; 200 residents take about 30,000
 
@@ -31,7 +28,7 @@ def add_resident_and_home(visit: Visit) -> Reply:
     home_id = people.add_home(
         visit.db, visit.team_id, form.text("home"), form.text("time_zone"), form.optional("address")
     )
-    for room in filter(str.strip, re.split(r"[,;\n]", form.raw("rooms"))):
+    for room in people.room_names(form.raw("rooms")):
         people.ensure_room(visit.db, home_id, room)
     return add_resident(visit, home_id)
 
@@ -55,38 +52,13 @@ def enrol(visit: Visit) -> Reply:
     for resident in enrolled:
         visit.record("enrolled the resident from a spreadsheet", resident.resident_id)
     tokens = io.StringIO()
-    write_rows(tokens, ("resident", "name", "token"), [(r.resident_id, r.name, r.token) for r in enrolled])
+    enrolling.write_tokens(tokens, enrolled)
     return visit.show("enrolled.html", enrolled=enrolled, notices=notices, tokens=tokens.getvalue())
 
 
 @routes.get("/setup/enrol/example")
 def example_sheet(visit: Visit) -> Reply:
     return download(io.BytesIO(enrolling.EXAMPLE.encode()), "residents.csv", "text/csv")
-
-
-@routes.get("/homes/{home_id:int}", record="viewed home {home_id}")
-def home_page(visit: Visit, home_id: int) -> Reply:
-    return visit.show(
-        "home.html",
-        home=people.home(visit.db, home_id),
-        rooms=people.rooms(visit.db, home_id),
-        kinds=[(kind, kind.capitalize()) for kind in RoomKind],
-        residents=[one for one in people.residents(visit.db, visit.team_id) if one.home_id == home_id],
-    )
-
-
-@routes.post("/homes/{home_id:int}", home_page, record="changed home {home_id}")
-def change_home(visit: Visit, home_id: int) -> Reply:
-    people.change_home(visit.db, home_id, visit.form.text("home"), visit.form.optional("address"))
-    return visit.done(f"/homes/{home_id}", "Saved.")
-
-
-@routes.post("/homes/{home_id:int}/rooms", home_page, record="changed the rooms of home {home_id}")
-def save_room(visit: Visit, home_id: int) -> Reply:
-    kind = RoomKind(visit.form.choice("kind", list(RoomKind))) if visit.form.optional("kind") else None
-    number = people.ensure_room(visit.db, home_id, visit.form.text("room"), kind)
-    kind = people.rooms(visit.db, home_id)[number].kind
-    return visit.done(f"/homes/{home_id}", f"Saved, as a room of the kind “{kind}”.")
 
 
 @routes.post("/homes/{home_id:int}/residents", home_page)
@@ -102,15 +74,15 @@ def add_resident(visit: Visit, home_id: int) -> Reply:
 def checklist_page(visit: Visit, resident_id: int) -> Reply:
     db = visit.db
     resident = people.resident(db, resident_id)
-    rooms = people.rooms(db, resident.home_id)
-    learned = learned_rooms(db, resident.home_id)
+    rooms = [room for room in people.rooms(db, resident.home_id) if not room.dropped]
+    learned = models.learned_rooms(db, resident.home_id)
     return visit.show(
         "checklist.html",
         resident=resident,
         state=overview.resident(db, resident_id),
         home=people.home(db, resident.home_id),
         rooms=rooms,
-        unlearned=[room.name for room in rooms if room.name not in learned],
+        unlearned=[room.name for room in rooms if room.number not in learned],
         consents=privacy.consents(db, resident_id),
         paired=any(watch.revoked_at is None for watch in watches.watches(db, resident_id)),
         contacts=contacts.contacts_of(db, visit.team_id),

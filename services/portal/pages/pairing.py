@@ -2,10 +2,13 @@
 
 import json
 
-from hearthwatch.store import overview, watches
+from hearthwatch.clock import DAY, MINUTE
+from hearthwatch.store import devices, overview, watches
 
 from ..routing import Access, Routes
 from ..visit import Reply, Visit
+
+LATELY = 5 * MINUTE  # a watch that was heard this recently is sending
 
 routes = Routes(Access.ADMINISTRATOR)
 
@@ -17,6 +20,8 @@ def watches_page(visit: Visit, resident_id: int, token: str | None = None) -> Re
         "watches.html",
         state=overview.resident(visit.db, resident_id),
         watches=watches.watches(visit.db, resident_id),
+        heard=devices.last_heard(visit.db, resident_id, visit.now - DAY),
+        lately=visit.now - LATELY,
         url=url,
         token=token,
         pairing=json.dumps({"url": url, "token": token}, separators=(",", ":")),

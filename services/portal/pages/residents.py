@@ -40,7 +40,7 @@ def triage_page(visit: Visit) -> Reply:
         left_out=len(matching[MOST_LISTED:]),
         counts=Counter(one.status for one in everyone),
         search=search,
-        health=health(visit.db, visit.now),
+        health=health(visit.db, visit.team_id, visit.now),
         address="/?" + urlencode({"find": search}),
     )
 
@@ -77,7 +77,7 @@ def resident_page(visit: Visit, resident_id: int) -> Reply:
         trend_choices=TREND_DAYS,
         shortfalls=list(shortfalls(state, conduct, resident.charging_room is not None)),
         muted=sorted(ALERT_NAMES[kind] for kind in read_tuning(db, resident_id).muted),
-        health=health(db, visit.now),
+        health=health(db, visit.team_id, visit.now),
         view=view,
         address=f"/residents/{resident_id}?{urlencode(view)}",
     )

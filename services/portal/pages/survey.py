@@ -1,9 +1,10 @@
 """The guided survey, and the models that come of it."""
 
+from threading import Lock
+
 from hearthwatch.errors import InputError
 from hearthwatch.localization.feedback import ADVISED_SCANS
 from hearthwatch.store import models, people, surveys, watches
-from hearthwatch.store.connection import Connection
 from hearthwatch.store.watches import Watch
 from hearthwatch.training import train_home
 
@@ -17,6 +18,9 @@ WAYS = (
     "Sit or lie in the usual spot",
 )
 
+# Training takes seconds, one of the portal's few connections, and under `up` a share of the gateway's time.
+_TRAINING = Lock()
+
 routes = Routes(Access.ADMINISTRATOR)
 
 
@@ -27,18 +31,20 @@ def survey_page(visit: Visit, resident_id: int) -> Reply:
     paired = _paired(visit, resident_id)
     running = next((watch for watch in paired if watch.surveyed_room(visit.now)), None)
     versions = models.versions(db, resident.home_id)
+    rooms, learned = people.rooms(db, resident.home_id), models.learned_rooms(db, resident.home_id)
     return visit.show(
         "survey.html",
         resident=resident,
         home=people.home(db, resident.home_id),
-        rooms=people.rooms(db, resident.home_id),
+        rooms=[room for room in rooms if not room.dropped],
+        lingering=[room.name for room in rooms if room.dropped and room.number in learned],
         paired=paired,
         running=running,
         counts=surveys.scan_counts(db, resident.home_id),
         fresh_counts=surveys.scan_counts(db, resident.home_id, running.survey_from) if running else {},
         untrained=surveys.scan_counts(db, resident.home_id, versions[-1].created_at if versions else None),
         versions=versions,
-        quality={room.room: room for room in versions[-1].quality} if versions else {},
+        quality=dict(zip(learned, versions[-1].quality, strict=False)) if versions else {},
         ways=WAYS,
         advised=ADVISED_SCANS,
     )
@@ -73,7 +79,12 @@ def train(visit: Visit, resident_id: int) -> Reply:
     home_id = people.resident(visit.db, resident_id).home_id
     _stop(visit, resident_id)
     _refuse_to_forget(visit, home_id)
-    trained = train_home(visit.db, home_id, visit.clock)
+    if not _TRAINING.acquire(blocking=False):
+        raise InputError("the server is already learning a home's rooms; try again in a minute")
+    try:
+        trained = train_home(visit.db, home_id, visit.clock)
+    finally:
+        _TRAINING.release()
     visit.record(f"trained version {trained.version} of the home's model", resident_id)
     return visit.done(f"/residents/{resident_id}/survey", "The rooms are learned. See below how well.")
 
@@ -86,17 +97,12 @@ def roll_back(visit: Visit, resident_id: int) -> Reply:
     return visit.done(f"/residents/{resident_id}/survey", f"The model of version {version} is in use again.")
 
 
-def learned_rooms(db: Connection, home_id: int) -> set[str]:
-    """Those that the model in use can name."""
-    return {room.room for model in models.versions(db, home_id)[-1:] for room in model.quality}
-
-
 def _refuse_to_forget(visit: Visit, home_id: int) -> None:
     """A room whose new survey brought no scans would otherwise drop out of the model unnoticed."""
     counts = surveys.scan_counts(visit.db, home_id)
-    known = learned_rooms(visit.db, home_id)
     rooms = people.rooms(visit.db, home_id)
-    if emptied := [room.name for room in rooms if room.name in known and room.number not in counts]:
+    known = [rooms[number] for number in models.learned_rooms(visit.db, home_id)]
+    if emptied := [room.name for room in known if not room.dropped and room.number not in counts]:
         raise InputError(f"there are no new scans of {', '.join(emptied)} yet, so the model in use stays")
 
 
