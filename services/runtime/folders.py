@@ -1,7 +1,6 @@
 """The data folder, which no other user of the machine may read."""
 
 import os
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -29,11 +28,11 @@ def log_file(settings: Settings, name: str) -> Path:
 
 def write_secret(path: Path, content: bytes) -> None:
     """Replace a file, all or nothing, with one that only its owner can read."""
-    with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as draft:
-        draft.write(content)
-        draft.flush()
-        os.fsync(draft.fileno())
-    Path(draft.name).replace(path)
+    draft = path.with_suffix(".draft")
+    draft.unlink(missing_ok=True)
+    with new_private_file(draft) as file:
+        file.write(content)
+    draft.replace(path)
 
 
 @contextmanager

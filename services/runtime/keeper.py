@@ -12,6 +12,7 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -37,7 +38,7 @@ def try_lock(file: IO[str], kind: int) -> bool:
     return True
 
 
-def _spawn(program: Program) -> subprocess.Popen[bytes]:
+def _spawn(program: Program, alive: int) -> subprocess.Popen[bytes]:
     """Start a program that, on Linux, is told to stop if this process dies."""
 
     def die_with_parent() -> None:
@@ -51,15 +52,16 @@ def _spawn(program: Program) -> subprocess.Popen[bytes]:
         user=user,
         group=group,
         extra_groups=[] if program.account else None,
+        pass_fds=[alive],  # if we are killed, no new keeper starts until the program has freed its port
         preexec_fn=die_with_parent,
     )
 
 
-def keep(program: Program, lease: IO[str], status: Path) -> None:
+def keep(program: Program, lease: IO[str], status: Path, alive: int) -> None:
     failures = 0
     while True:
         started = time.monotonic()
-        child = _spawn(program)
+        child = _spawn(program, alive)
         try:
             _report(status, child.pid, failures)
             while child.poll() is None:
@@ -69,7 +71,8 @@ def keep(program: Program, lease: IO[str], status: Path) -> None:
             _stop(child, program.stop_signal)
         failures = failures + 1 if time.monotonic() - started < STEADY_SECONDS else 0
         _report(status, 0, failures)
-        print(f"{status.stem} ended with status {child.returncode}; starting it again", file=sys.stderr)
+        with suppress(OSError):  # the log's disk may be full
+            os.write(2, f"{status.stem} ended with status {child.returncode}; starting it again\n".encode())
         if _is_abandoned(lease, within=min(failures / 2, LONGEST_PAUSE_SECONDS)):
             return
 
@@ -95,12 +98,12 @@ def _stop(child: subprocess.Popen[bytes], stop_signal: int) -> None:
 
 
 def _report(status: Path, pid: int, failures: int) -> None:
+    """As the target of a link, which takes no block of a disk that may be full."""
     draft = status.with_suffix(".draft")
-    try:
-        draft.write_text(f"{pid} {failures}")
+    with suppress(OSError):  # whatever ails the disk must not stop the program too
+        draft.unlink(missing_ok=True)
+        draft.symlink_to(f"{pid} {failures}")
         draft.replace(status)
-    except OSError as error:  # a full disk must not stop the program too
-        print(f"cannot record the state of {status.stem}: {error}", file=sys.stderr)
 
 
 def main(program: str, lease_path: str, status_path: str, alive_descriptor: str) -> None:
@@ -108,7 +111,7 @@ def main(program: str, lease_path: str, status_path: str, alive_descriptor: str)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     with Path(lease_path).open() as lease:
         try:
-            keep(Program(*json.loads(program)), lease, Path(status_path))
+            keep(Program(*json.loads(program)), lease, Path(status_path), int(alive_descriptor))
         finally:
             Path(status_path).unlink(missing_ok=True)
             os.close(int(alive_descriptor))  # before the lease, or a new user could count on this keeper

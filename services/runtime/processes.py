@@ -3,9 +3,9 @@
 Each has a `keeper` process and four files in the run folder:
 
     NAME.lease   each user holds a shared lock on it; the keeper stops the program once it can lock it alone
-    NAME.alive   locked for as long as the keeper lives
+    NAME.alive   locked for as long as the keeper or its program lives
     NAME.gate    users come and go one at a time
-    NAME.status  the program's process id, and how often in a row it has failed to start
+    NAME.status  a link whose target is the program's process id, and how often in a row it has failed to start
 """
 
 import fcntl
@@ -125,8 +125,8 @@ class Process:
 
     def _status(self) -> tuple[int, int]:
         try:
-            pid, failures = self._file("status").read_text().split()
-        except FileNotFoundError:
+            pid, failures = str(self._file("status").readlink()).split()
+        except OSError:
             return 0, 0
         return int(pid), int(failures)
 

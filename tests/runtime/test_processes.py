@@ -73,6 +73,20 @@ def test_a_keeper_that_is_killed_leaves_no_orphan_and_can_be_replaced(tmp_path, 
         assert is_running(process.pid())
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux signals a child when its parent dies")
+def test_a_killed_keeper_is_not_replaced_while_its_program_still_holds_its_port(tmp_path, is_running):
+    program = Program(["/bin/sleep", "600"])
+    unstarted = [program, program._replace(stop_signal=signal.SIGCONT.value)]  # which does not stop it
+    with Process("server", tmp_path, unstarted.pop, {}) as process:
+        server = psutil.Process(process.pid())
+        (keeper := server.parent()).kill()
+        eventually(lambda: not is_running(keeper.pid))
+        process.start()
+        server.kill()
+        assert unstarted
+        eventually(lambda: process.start() or not unstarted)
+
+
 def test_a_program_that_cannot_start_is_reported_in_its_own_words(tmp_path, monkeypatch):
     monkeypatch.setattr(processes, "FAILED_STARTS", 2)
     program = Program(["/bin/sh", "-c", "echo no such table; exit 3"])
