@@ -45,10 +45,11 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, rename=lambda name: PR
 
     operator_url: str | None = None  # Apprise URLs, space-separated: who is told when the system fails
     heartbeat_url: str | None = None  # called only while live checks and delivery both work
+    prometheus_url: str | None = None  # its firing rules are passed on to the operator
 
     def __post_init__(self) -> None:
-        for name, address in (("PUBLIC_URL", self.public_url), ("HEARTBEAT_URL", self.heartbeat_url)):
-            if address is not None and not re.match("https?://[^/]", address):
+        for name in ("PUBLIC_URL", "HEARTBEAT_URL", "PROMETHEUS_URL"):
+            if (address := getattr(self, name.lower())) and not re.match("https?://[^/]", address):
                 raise InputError(f"{PREFIX}{name} must be a web address that starts with https:// or http://")
 
     @property

@@ -1,5 +1,5 @@
-# For operators who page from Prometheus. Caregivers' alerts, and the notice that monitoring has stopped,
-# come from the notifier and do not depend on these. `page` means that a resident's alert could be missed.
+# The notifier sends the operator each firing rule's summary. Caregivers' alerts, and the notice that monitoring
+# has stopped, do not depend on these. `page` means that a resident's alert could be missed.
 groups:
   - name: processes
     rules:

@@ -1,4 +1,4 @@
-"""The notifier's loops: the courier's and the sentry's."""
+"""The notifier's loops: the courier's, the sentry's and the relay's."""
 
 import logging
 import threading
@@ -14,6 +14,7 @@ from hearthwatch.settings import Settings
 from hearthwatch.store.connection import Pool, open_pool
 
 from .delivery import Courier
+from .relay import Relay
 from .sentry import Sentry
 
 COURIER_SECONDS = 1
@@ -29,6 +30,7 @@ class Notifier:
         check_operator_urls(settings.operator_url or "")
         self._courier = Courier(settings)
         self._sentry = Sentry(settings, clock())
+        self._relay = Relay(settings, clock()) if settings.prometheus_url and settings.operator_url else None
         self._stop = stop
         self._clock = clock
         self._delivered_at = 0
@@ -39,6 +41,8 @@ class Notifier:
             # Each on a thread of its own, since a frozen database holds a query for ever.
             self._repeat(lambda now: self._sentry.look(pool, now, self._delivered_at))
             self._repeat(self._sentry.sound_alarm)
+            if self._relay:
+                self._repeat(self._relay.pass_on)
             failing = False
             while not self._stop.is_set():
                 try:

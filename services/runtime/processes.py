@@ -5,7 +5,7 @@ Each has a `keeper` process and four files in the run folder:
     NAME.lease   each user holds a shared lock on it; the keeper stops the program once it can lock it alone
     NAME.alive   locked for as long as the keeper or its program lives
     NAME.gate    users come and go one at a time
-    NAME.status  a link whose target is the program's process id, and how often in a row it has failed to start
+    NAME.status  a link to the program's process id, and how often in a row it has failed to start
 """
 
 import fcntl

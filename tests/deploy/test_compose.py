@@ -236,3 +236,5 @@ def test_the_stacks_own_commands_carry_a_scan_from_tls_to_timescale(
             assert db.execute("SELECT FROM show_chunks('uploads')").rowcount == 1
         assert "text/html" in client.get("/", follow_redirects=True).headers["content-type"]
         eventually(lambda: scraped() >= set(OURS))
+        asked = f"{stack.environment('notifier')['HEARTHWATCH_PROMETHEUS_URL']}/api/v1/alerts"
+        assert httpx.get(asked, trust_env=False).json()["status"] == "success"
