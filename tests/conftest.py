@@ -4,6 +4,7 @@ import hashlib
 import os
 import secrets
 import shutil
+import threading
 import warnings
 from contextlib import contextmanager
 from urllib.parse import urlsplit
@@ -21,6 +22,7 @@ from hearthwatch.settings import Settings, read_settings
 from hearthwatch.store.connection import connect
 from hearthwatch.store.migrations import has_timescale, migrate, migrations
 from tests import waiting
+from tests.webhook import Webhook
 
 hypothesis.settings.register_profile(
     "seeded",
@@ -191,3 +193,12 @@ def chromium():
 @pytest.fixture(scope="session")
 def eventually():
     return waiting.eventually
+
+
+@pytest.fixture
+def webhook():
+    with Webhook() as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.released.set()
+        server.shutdown()

@@ -13,7 +13,6 @@ from hearthwatch.services.notifier.run import Notifier
 from hearthwatch.services.runtime.keeper import Program
 from hearthwatch.services.runtime.ports import free_port, is_listening
 from hearthwatch.services.runtime.processes import Process
-from tests.alerts.conftest import webhook  # noqa: F401
 from tests.waiting import eventually
 
 RULES = """
@@ -42,17 +41,17 @@ def prometheus_url(prometheus, tmp_path_factory):
 
 
 @pytest.fixture
-def watched(private_settings, prometheus_url, webhook):  # noqa: F811
+def watched(private_settings, prometheus_url, webhook):
     return replace(private_settings, prometheus_url=prometheus_url, operator_url=webhook.url("operator"))
 
 
-def told(relay, now, webhook):  # noqa: F811
+def told(relay, now, webhook):
     webhook.requests.clear()
     relay.pass_on(now)
     return [(body["type"], body["message"].splitlines()) for body in webhook.got("operator")]
 
 
-def test_a_page_is_repeated_hourly_and_a_warning_daily_once_they_have_arrived(watched, webhook):  # noqa: F811
+def test_a_page_is_repeated_hourly_and_a_warning_daily_once_they_have_arrived(watched, webhook):
     relay, both = Relay(watched, 0), [("failure", ["It is down.", "Slow"])]
     webhook.statuses["operator"] = 500
     relay.pass_on(0)
@@ -63,13 +62,13 @@ def test_a_page_is_repeated_hourly_and_a_warning_daily_once_they_have_arrived(wa
     assert told(relay, DAY, webhook) == both
 
 
-def test_the_operator_hears_when_prometheus_is_gone_but_not_when_it_restarts(watched, webhook):  # noqa: F811
+def test_the_operator_hears_when_prometheus_is_gone_but_not_when_it_restarts(watched, webhook):
     relay = Relay(replace(watched, prometheus_url=watched.local_url), 0)
     assert told(relay, MINUTE, webhook) == []
     assert told(relay, 6 * MINUTE, webhook) == [("info", ["Prometheus does not answer."])]
 
 
-def test_the_notifier_passes_rules_on_even_without_its_database(watched, webhook):  # noqa: F811
+def test_the_notifier_passes_rules_on_even_without_its_database(watched, webhook):
     stop, nowhere = threading.Event(), f"postgresql://127.0.0.1:{watched.port}/none"
     (notifier := threading.Thread(target=Notifier(watched, stop).run, args=(nowhere,))).start()
     try:

@@ -20,7 +20,6 @@ from hearthwatch.services.runtime.platform import running_platform
 from hearthwatch.services.scheduler.jobs import catch_up
 from hearthwatch.store import people
 from hearthwatch.store.connection import connect
-from tests.alerts.conftest import webhook  # noqa: F401
 from tests.faults.scenario import Scenario, Uploader
 from tests.waiting import eventually
 
@@ -107,7 +106,7 @@ def undisturbed(db, scenario, watches, settings, now):
     return outcome(db)
 
 
-def is_delivered(url, webhook, stuck):  # noqa: F811
+def is_delivered(url, webhook, stuck):
     """Whether the scheduler and the notifier, by themselves, have told of everyone who is stuck."""
     told = " ".join(body["title"] + body["message"] for body in webhook.got("carer"))
     with suppress(psycopg.OperationalError), connect(url) as db:
@@ -117,7 +116,7 @@ def is_delivered(url, webhook, stuck):  # noqa: F811
 
 
 @pytest.mark.timeout(7200 if LONG else 1200)
-def test_nothing_is_lost_or_invented_while_processes_are_killed_and_frozen(private_settings, db, webhook):  # noqa: F811
+def test_nothing_is_lost_or_invented_while_processes_are_killed_and_frozen(private_settings, db, webhook):
     scenario = Scenario(SEED, steady=5, stuck=3)
     settings = replace(private_settings, operator_url=webhook.url("operator"))
     with running_platform(settings, kafka=True, quiet=True) as platform, ExitStack() as stack:
