@@ -9,6 +9,7 @@ class Webhook(ThreadingHTTPServer):
     """Keeps what is posted to each path. A path answers with its status, or not at all while it is `held`."""
 
     daemon_threads = True
+    request_queue_size = 128
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), WebhookHandler)

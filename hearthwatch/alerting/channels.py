@@ -4,15 +4,15 @@ A contact's URL is typed into a web page and holds secrets. So it is checked aga
 to be safe, and no error or log repeats it.
 """
 
-import ipaddress
 import logging
 import re
-import socket
 from typing import Any
 
 from apprise import Apprise, AppriseAsset, NotifyBase, NotifyFormat, NotifyType, OverflowMode
+from apprise.apprise import set_pool_size
 from apprise.plugins import url_to_dict
 
+from hearthwatch.alerting.networks import is_public, public_only
 from hearthwatch.alerting.wording import Message
 from hearthwatch.errors import InputError
 
@@ -40,6 +40,7 @@ _EXTRAS = ("+", "-", ":")  # a webhook's own headers, parameters and fields
 
 MAX_URL_CHARACTERS = 2000
 SEND_SECONDS = 30
+MOST_SENDS = 256  # at once, by the courier and the sentry, and those that have been given up on
 
 _ASSET = AppriseAsset(
     app_id="Hearthwatch",
@@ -51,6 +52,7 @@ _ASSET = AppriseAsset(
     http_redirects=False,
     service_timeout=SEND_SECONDS,
 )
+set_pool_size(MOST_SENDS)  # with its own 32 threads, a few dead channels would hold up every alert
 for _library in ("apprise", "urllib3"):  # their warnings quote URLs
     logging.getLogger(_library).propagate = False
 
@@ -74,9 +76,12 @@ def send_to_contact(url: str, trusted: bool, message: Message) -> str | None:
         service = _contact_service(url, message.urgent)
     except InputError as error:
         return str(error)
-    if not trusted and not _is_public(service):  # again, since a name may point somewhere else by now
+    if trusted:
+        return _send(service, message)
+    if not _is_public(service):
         return "the server's name does not lead to a public address"
-    return _send(service, message)
+    with public_only():  # the name may give another answer when Apprise looks it up
+        return _send(service, message)
 
 
 def send_to_operator(urls: str | None, message: Message) -> str | None:
@@ -125,11 +130,7 @@ def _is_public(service: NotifyBase) -> bool | None:
     """None if its server's name cannot be looked up."""
     if service.schema.removesuffix("s") not in _WITH_OWN_SERVER or getattr(service, "mode", "") == "cloud":
         return True
-    try:
-        found = socket.getaddrinfo(getattr(service, "smtp_host", service.host).strip("[]"), None)
-    except (OSError, UnicodeError):
-        return None
-    return all(ipaddress.ip_address(address[0]).is_global for *_, address in found)
+    return is_public(getattr(service, "smtp_host", service.host).strip("[]"))
 
 
 def _send(service: NotifyBase, message: Message) -> str | None:

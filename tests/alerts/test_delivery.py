@@ -1,6 +1,8 @@
 """Channels, their failures, and notifiers side by side."""
 
 import logging
+import os
+import socket
 import threading
 from datetime import date
 
@@ -164,6 +166,53 @@ def test_only_a_trusted_address_may_lead_into_the_servers_own_network(db, family
         assert "public address" in channels.send_to_contact(url, False, Message("Title", "Body"))
     assert not webhook.requests
     assert not mailbox.messages
+
+
+@pytest.fixture
+def rebinding(monkeypatch):
+    """`rebind.test` seems public when it is checked, and is this machine when it is connected to."""
+    real = socket.getaddrinfo
+
+    def resolve(host, port, *more, **named):
+        assert host in ("rebind.test", "127.0.0.1")
+        if port is None:  # only the check asks without a port, and it connects to nothing
+            return [(socket.AF_INET, socket.SOCK_STREAM, 0, "", ("1.2.3.4", 0))]
+        return real("127.0.0.1", port, *more, **named)
+
+    monkeypatch.setattr(socket, "getaddrinfo", resolve)
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
+    return lambda url: url.replace("127.0.0.1", "rebind.test")
+
+
+def test_a_name_that_turns_private_after_its_check_is_not_connected_to(rebinding, webhook, mailbox):
+    urls = [webhook.url("hook"), mailbox.url, f"{webhook.url('topic', 'ntfy')}?mode=private"]
+    for url in map(rebinding, urls):
+        assert channels.check_url(url, trusted=False)
+        assert "could not be reached" in channels.send_to_contact(url, False, Message("Title", "Body"))
+    assert webhook.requests == mailbox.messages == []
+    for url in map(rebinding, urls):
+        assert channels.send_to_contact(url, True, Message("Title", "Body")) is None
+
+
+def test_the_machines_own_proxy_may_be_private(rebinding, webhook, monkeypatch):
+    monkeypatch.setenv("http_proxy", webhook.url("", "http"))
+    assert channels.send_to_contact("json://rebind.test/hook", False, Message("Title", "Body")) is None
+    assert webhook.paths() == ["http://rebind.test/hook"]
+
+
+def test_dozens_of_dead_channels_do_not_hold_up_an_alert(db, family, webhook, settings, eventually, noon):
+    family.contact("Anna", webhook.url("anna"))
+    stuck = [family.contact(f"Contact {number}", webhook.url("stuck")) for number in range(40)]
+    webhook.held.add("stuck")
+    outbox.queue_notice(db, stuck, "Title", "Body", noon)
+    courier = Courier(settings)
+    courier.step(db, noon)
+    eventually(lambda: len(webhook.got("stuck")) == 40)
+    family.alert(noon)
+    courier.step(db, noon)
+    eventually(lambda: webhook.got("anna"))
+    assert db.execute("SELECT FROM deliveries WHERE failure IS NOT NULL").rowcount == 0
 
 
 def test_a_redirect_is_not_followed_and_is_no_delivery(webhook):
