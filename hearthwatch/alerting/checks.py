@@ -12,6 +12,7 @@ from hearthwatch.alerting import life, pauses, watchdog
 from hearthwatch.alerting.batches import Tally, work_through
 from hearthwatch.rhythm import live
 from hearthwatch.rhythm.events import Change
+from hearthwatch.rhythm.kinds import AlertKind
 from hearthwatch.rhythm.records import (
     ENDED,
     FACTS,
@@ -34,6 +35,7 @@ RESIDENTS_PER_TRANSACTION = 5000
 
 UNCHECKED = "unchecked"  # the kind of alert that says that the rules or the model have failed
 UNCHECKED_MESSAGE = "A fault keeps Hearthwatch from checking this person. Check on them another way."
+STILL_SENDING = "The watch was still sending, but no scan with a usable time: check its clock."
 
 
 def compile_rules() -> None:
@@ -80,8 +82,10 @@ def _check(db: Connection, resident_ids: Sequence[int], now: int) -> None:
         changes[watched[change.row].resident_id].append(change)
 
     episodes = alerts.episodes_of(db, changes)
+    stored = {one.resident_id: one.tuning for one in watched}
     for resident_id, household in rules.households(db, changes).items():
-        _apply(db, resident_id, household, changes[resident_id], episodes[resident_id], now)
+        tuning = _tuning(stored[resident_id])
+        _apply(db, resident_id, household, tuning, changes[resident_id], episodes[resident_id], now)
     raw = np.dtype((np.void, STATE.itemsize))
     changed = np.flatnonzero(states.view(raw) != before.view(raw))
     rules.save_states(db, [(watched[row].resident_id, states[row].tobytes()) for row in changed.tolist()])
@@ -106,15 +110,26 @@ def _widen(packed: Records, dtype: np.dtype[np.void]) -> Records:
     return wide
 
 
+def _tuning(stored: str | None) -> Tuning:
+    return msgspec.json.decode(stored or "{}", type=Tuning)
+
+
 @lru_cache(maxsize=4096)
 def _tuning_record(stored: str | None) -> bytes:
-    return msgspec.json.decode(stored or "{}", type=Tuning).record()
+    return _tuning(stored).record()
+
+
+def _message(change: Change, household: Household, tuning: Tuning) -> str:
+    message = describe(change, household.rooms, ZoneInfo(household.timezone), tuning)
+    unusable = change.kind is AlertKind.SILENCE and household.still_sending and not change.late
+    return f"{message} {STILL_SENDING}" if unusable else message
 
 
 def _apply(
     db: Connection,
     resident_id: int,
     household: Household,
+    tuning: Tuning,
     changes: Sequence[Change],
     episodes: Sequence[Episode],
     now: int,
@@ -123,7 +138,7 @@ def _apply(
     holding = {episode.kind: episode.alert_id for episode in episodes}
     for index, change in enumerate(changes):
         at = change.time if household.recorded else now
-        if change.kind in holding:  # it has ended; or, if another begins, a pause left it behind
+        if change.kind in holding:  # it has ended; or another takes its place, as after a pause
             life.end(db, holding.pop(change.kind), change.time, at)
         if change.began:
             ends = (later.time for later in changes[index:] if later.kind == change.kind and not later.began)
@@ -132,7 +147,7 @@ def _apply(
                 resident_id,
                 change.kind,
                 "urgent" if change.urgent else "digest",
-                describe(change, household.rooms, ZoneInfo(household.timezone)),
+                _message(change, household, tuning),
                 change.time,
                 at,
                 raised_at=change.time if change.late else None,

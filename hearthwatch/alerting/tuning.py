@@ -1,11 +1,15 @@
 """A caregiver's own limits for one resident's live rules."""
 
+import re
 from collections.abc import Mapping
+from datetime import time
+from typing import Any
 
 import msgspec
 
 from hearthwatch.errors import InputError
-from hearthwatch.rhythm.tuning import Tuning
+from hearthwatch.rhythm.kinds import AlertKind
+from hearthwatch.rhythm.tuning import RANGES, Tuning
 from hearthwatch.store import rules
 from hearthwatch.store.connection import Connection
 
@@ -23,18 +27,30 @@ def tune(db: Connection, resident_id: int, changes: Mapping[str, str]) -> Tuning
     if unknown := sorted(changes.keys() - set(names)):
         raise InputError(f"there is no setting {unknown[0]!r}; there are {', '.join(names)}")
     with db.transaction():
-        values = msgspec.to_builtins(read_tuning(db, resident_id, lock=True))
-        kept = {name: value for name, value in values.items() if name not in changes}
-        typed = {name: _value(name, text.strip()) for name, text in changes.items() if text.strip()}
-        try:
-            tuning = msgspec.convert(kept | typed, Tuning, strict=False)
-        except msgspec.ValidationError as error:
-            raise InputError(f"a setting is wrong: {error}".replace("`$.", "`")) from None
+        typed = {name: _value(name, text.strip()) for name, text in changes.items()}
+        tuning = Tuning(**msgspec.structs.asdict(read_tuning(db, resident_id, lock=True)) | typed)
         rules.save_tuning(db, resident_id, msgspec.json.encode(tuning).decode())
     return tuning
 
 
-def _value(name: str, text: str) -> str | list[str]:
+def time_of_day(typed: str, name: str) -> time:
+    parts = re.fullmatch(r"([01]?\d|2[0-3]|24(?![:.](?!00)))(?:[:.]([0-5]\d)(?::[0-5]\d)?)?", typed.strip())
+    if parts is None:
+        raise InputError(f"{name} takes a time of day such as 08:00, not {typed!r}")
+    return time(int(parts[1]) % 24, int(parts[2] or 0))
+
+
+def _value(name: str, text: str) -> Any:
     if name == "muted":
-        return text.lower().replace(",", " ").split()
-    return f"{text:0>5}:00" if text.count(":") == 1 else text  # 7:30 is a time of day
+        kinds = text.lower().replace(",", " ").split()
+        if unknown := [kind for kind in kinds if kind not in tuple(AlertKind)]:
+            raise InputError(f"{unknown[0]!r} cannot be muted: the kinds are {', '.join(AlertKind)}")
+        return frozenset(map(AlertKind, kinds))
+    if not text:
+        return None
+    if name not in RANGES:
+        return time_of_day(text, name)
+    least, most = RANGES[name]
+    if not (re.fullmatch("[0-9]{1,9}", text) and least <= int(text) <= most):
+        raise InputError(f"{name} must be a whole number from {least} to {most}, not {text!r}")
+    return int(text)

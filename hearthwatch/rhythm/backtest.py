@@ -8,9 +8,9 @@ from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 import numpy as np
-from numba import njit
 
 from hearthwatch.clock import DAY, MINUTE, to_datetime
+from hearthwatch.compiling import kernel
 from hearthwatch.errors import InputError
 from hearthwatch.presence import NOT_ROOMS, RoomKind
 from hearthwatch.rhythm import live
@@ -120,7 +120,7 @@ class Rounds:
         return offset // timedelta(milliseconds=1)
 
 
-@njit(cache=True)
+@kernel()
 def _rounds(
     facts: Records, profile: Records, state: Records, stays: Records, opened: np.ndarray
 ) -> list[tuple[int, Event]]:

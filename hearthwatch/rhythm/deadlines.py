@@ -1,8 +1,7 @@
 """How long a stay or a silence may last, given when it began."""
 
-from numba import njit
-
 from hearthwatch.clock import DAY, HOUR, MINUTE
+from hearthwatch.compiling import kernel
 from hearthwatch.rhythm.records import (
     AWAY,
     BATHROOM,
@@ -26,23 +25,23 @@ LOST_AT_NIGHT = 10 * MINUTE  # twice a router's restart, and leaves five minutes
 JUST_MOVED = 10 * MINUTE  # in the bedroom for less than this, they may have only fetched a coat
 
 
-@njit(cache=True)
+@kernel()
 def next_at(minute_of_day: int, after: int, utc_offset: int) -> int:
     """The first moment later than `after` at which the local clock shows this time."""
     return after + DAY - (after + utc_offset - minute_of_day * MINUTE) % DAY
 
 
-@njit(cache=True)
+@kernel()
 def is_night(profile: Record, time: int, utc_offset: int) -> bool:
     return next_at(profile.night_until, time, utc_offset) <= next_at(profile.night_from, time, utc_offset)
 
 
-@njit(cache=True)
+@kernel()
 def may_be_asleep(place: int) -> bool:
     return place in (BEDROOM, MOSTLY + BEDROOM, OFF_WRIST)
 
 
-@njit(cache=True)
+@kernel()
 def stay_allowed(profile: Record, place: int, start: int, utc_offset: int) -> int:
     """The time from `start` until the stay is longer than the limit of the hour that it has reached."""
     time = start
@@ -64,14 +63,14 @@ def stay_allowed(profile: Record, place: int, start: int, utc_offset: int) -> in
     return int(due - start)
 
 
-@njit(cache=True)
+@kernel()
 def was_up_at_night(profile: Record, state: Record, newest: int, utc_offset: int) -> bool:
     if not state.start or state.place == OFF_WRIST or not is_night(profile, newest, utc_offset):
         return False
     return bool(state.place != BEDROOM or state.adrift > 0 or newest - state.start < JUST_MOVED)
 
 
-@njit(cache=True)
+@kernel()
 def silence_allowed(profile: Record, state: Record, newest: int, facts: Record) -> int:
     """How long the watch may be silent after its scan at `newest`, given where the resident then was."""
     cadence = facts.cadence or SLOWEST_CADENCE  # until the watch's own is known

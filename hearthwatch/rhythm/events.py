@@ -3,22 +3,16 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from numba import njit
-
-from hearthwatch.clock import HOUR
-from hearthwatch.rhythm.deadlines import (
-    STEP,
-)
+from hearthwatch.clock import HOUR, MINUTE
+from hearthwatch.compiling import kernel
+from hearthwatch.rhythm.deadlines import STEP
 from hearthwatch.rhythm.kinds import URGENT, AlertKind, kinds_in
-from hearthwatch.rhythm.records import (
-    BLOCK_HOURS,
-    Record,
-    int64,
-)
+from hearthwatch.rhythm.records import BATHROOM, BLOCK_HOURS, NO_DATA, UNKNOWN, Record, int64
 
 NOT_LEARNED = -1  # as `Change.usual`
 UP_AT_NIGHT = -2  # as the `Change.usual` of a silence
 NOWHERE = -4  # as `Change.presence`, in a home without a model
+FAR_BEHIND = 30 * MINUTE  # if the scans are really that old, every urgent alert comes too late
 
 
 class Event(NamedTuple):
@@ -32,7 +26,7 @@ class Event(NamedTuple):
     since: int
     observed: int
     usual: int
-    mostly: bool
+    place: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,40 +42,47 @@ class Change:
     since: int  # the start of the stay, the silence or the night
     observed: int  # a duration, a count, or the battery's per cent
     usual: int  # likewise; for `not_up`, minutes after midnight
-    mostly: bool  # a stay that was broken by spells in one other room
+    place: int  # of the clock that found a stay too long
 
     @property
     def urgent(self) -> bool:
-        return self.kind in URGENT and not self.late
+        far_behind = self.kind is AlertKind.CLOCK and self.observed >= FAR_BEHIND
+        return (self.kind in URGENT or far_behind) and not self.late
 
 
 def changes_of(events: list[Event]) -> list[Change]:
     """The changes of one round."""
     changes, ending = [], set()
-    for row, bits, began, time, where, since, observed, usual, mostly in reversed(events):
+    for row, bits, began, time, where, since, observed, usual, place in reversed(events):
         for kind in kinds_in(bits):
             late = began and (row, kind) in ending
-            changes.append(Change(row, kind, began, time, late, where, since, observed, usual, mostly))
+            changes.append(Change(row, kind, began, time, late, where, since, observed, usual, place))
             if not began:
                 ending.add((row, kind))
     return changes[::-1]
 
 
-@njit(cache=True)
+@kernel()
 def begin(events: list[Event], profile: Record, state: Record, event: Event) -> None:
     if not (state.holding | profile.muted) & event.bits:
         state.holding |= event.bits
         events.append(event)
 
 
-@njit(cache=True)
+@kernel()
 def finish(events: list[Event], row: int, state: Record, bits: int, time: int) -> None:
     if state.holding & bits:
-        events.append(Event(row, int64(state.holding & bits), False, time, 0, 0, 0, 0, False))
+        events.append(Event(row, int64(state.holding & bits), False, time, 0, 0, 0, 0, NO_DATA))
         state.holding &= ~bits
 
 
-@njit(cache=True)
+@kernel()
+def limit_of(place: int, presence: int) -> int:
+    """The place whose limit holds. `unknown` together with a room is a bathroom's own clock: see `steady`."""
+    return BATHROOM if place == UNKNOWN and presence >= 0 else place
+
+
+@kernel()
 def usual_duration(profile: Record, place: int, local_time: int) -> int:
     steps = profile.usual[place, local_time // HOUR % 24 // BLOCK_HOURS]
     return int64(steps) * STEP if profile.learned else NOT_LEARNED

@@ -4,7 +4,8 @@ from enum import StrEnum
 
 
 class AlertKind(StrEnum):
-    # From the live rules. Their order is stored, as the bits of a state: add new ones after these.
+    # The order is stored, as bits of states and summaries: add new kinds at the end.
+    # From the live rules.
     LONG_STAY = "long_stay"
     NOT_UP = "not_up"
     NIGHT_MOVEMENT = "night_movement"
@@ -19,12 +20,15 @@ class AlertKind(StrEnum):
     SHIFTED_RHYTHM = "shifted_rhythm"
     FRAGMENTED_RHYTHM = "fragmented_rhythm"
     DRIFT = "drift"
+    # Live again.
+    CLOCK = "clock"
 
 
-KINDS = tuple(AlertKind)
-BITS = {kind: 1 << number for number, kind in enumerate(KINDS)}
+BITS = {kind: 1 << number for number, kind in enumerate(AlertKind)}
 
-TECHNICAL = frozenset({AlertKind.SILENCE, AlertKind.OFF_WRIST, AlertKind.BATTERY, AlertKind.RECALIBRATE})
+TECHNICAL = frozenset(
+    {AlertKind.SILENCE, AlertKind.OFF_WRIST, AlertKind.BATTERY, AlertKind.RECALIBRATE, AlertKind.CLOCK}
+)
 URGENT = frozenset(
     {
         AlertKind.LONG_STAY,

@@ -6,25 +6,30 @@ of the newest scan, never at "now": no data neither starts nor ends them.
 """
 
 import numpy as np
-from numba import njit
 
 from hearthwatch import presence
 from hearthwatch.clock import HOUR, MINUTE
+from hearthwatch.compiling import kernel
 from hearthwatch.rhythm import steady
-from hearthwatch.rhythm.contact import judge_gap, judge_silence, judge_watch
-from hearthwatch.rhythm.deadlines import (
-    is_night,
-    may_be_asleep,
-    next_at,
-    stay_allowed,
+from hearthwatch.rhythm.contact import judge_clock, judge_gap, judge_silence, judge_watch
+from hearthwatch.rhythm.deadlines import is_night, may_be_asleep, next_at, stay_allowed
+from hearthwatch.rhythm.events import (
+    NOT_LEARNED,
+    Change,
+    Event,
+    begin,
+    changes_of,
+    finish,
+    limit_of,
+    usual_duration,
 )
-from hearthwatch.rhythm.events import NOT_LEARNED, Change, Event, begin, changes_of, finish, usual_duration
 from hearthwatch.rhythm.kinds import BITS, AlertKind, kinds_in
 from hearthwatch.rhythm.records import (
     AWAY,
+    BATHROOM,
     BEDROOM,
     MOST_STEPS,
-    MOSTLY,
+    NO_DATA,
     OFF_WRIST,
     STATE,
     UNKNOWN,
@@ -36,6 +41,7 @@ from hearthwatch.rhythm.tuning import tuned
 
 OUT_AT_NIGHT = 10 * MINUTE  # twice a router's restart, during which only the neighbours are heard
 BACK_IN_BED = 30 * MINUTE  # ends a night's moving about
+LINGERS = 30 * MINUTE  # in `unknown` at this hour on one day in four: a room was left out of the survey
 
 _LONG_STAY = BITS[AlertKind.LONG_STAY]
 _NOT_UP = BITS[AlertKind.NOT_UP]
@@ -66,12 +72,12 @@ def holding(state: Record) -> set[AlertKind]:
     return set(kinds_in(int(state["holding"])))
 
 
-@njit(cache=True)
+@kernel()
 def run_round(
     facts: Records, profiles: Records, states: Records, ended: Records, copy: Records
 ) -> list[Event]:
     """The kernel of `check`. `copy` is room for one state."""
-    events = [Event(0, 0, False, 0, 0, 0, 0, 0, False) for _ in range(0)]
+    events = [Event(0, 0, False, 0, 0, 0, 0, 0, 0) for _ in range(0)]
     position = 0
     for row in range(len(facts)):
         fact, profile, state = facts[row], profiles[row], states[row]
@@ -88,11 +94,12 @@ def run_round(
             _judge_resident(events, row, fact, profile, state, copy[0], int64(fact["presence"]))
         if fact["newest"]:
             judge_silence(events, row, fact, profile, state, copy[0])
+            judge_clock(events, row, fact, profile, state)
             judge_watch(events, row, fact, profile, state)
     return events
 
 
-@njit(cache=True)
+@kernel()
 def _take(fact: Record, profile: Record, state: Record, start: int, end: int, where: int, kind: int) -> None:
     place, start = steady.place_of(where, kind), max(start, state.seen)
     if steady.follow(state, start, end, where, place) and is_night(profile, start, fact.utc_offset):
@@ -102,32 +109,35 @@ def _take(fact: Record, profile: Record, state: Record, start: int, end: int, wh
         state.moves += steady.count_move(state)
 
 
-@njit(cache=True)
+@kernel()
 def _judge_resident(
     events: list[Event], row: int, fact: Record, profile: Record, state: Record, view: Record, where: int
 ) -> None:
     """`view` has taken in the resident's latest stay, which is at `where`; `state` keeps the conditions."""
     _judge_night(events, row, fact, profile, state, view)
     place, where, since = _overdue(fact, profile, view, where)
-    if since > state.overdue_at or not _is_still_there(state.overdue_in, view):
+    moved_on = since > state.overdue_at or not _is_still_there(state.overdue_in, view)
+    in_bathroom = state.overdue_in == view.bathroom and 0 < view.bathroom_from <= state.overdue_at
+    if moved_on and not in_bathroom:
         finish(events, row, state, _OVERDUE, view.seen)
     if not since or state.holding & (_OVERDUE | _NIGHT_EXIT):
         return
     bits = _OFF_WRIST if place == OFF_WRIST else _LONG_STAY
-    usual = usual_duration(profile, place, view.seen + fact.utc_offset)
+    usual = usual_duration(profile, limit_of(place, where), view.seen + fact.utc_offset)
     if may_be_asleep(place) and _slept_on(profile, since, view.seen, fact.utc_offset):
         bits, usual = _NOT_UP, int64(profile.rise) if profile.rested else NOT_LEARNED
     state.overdue_in, state.overdue_at = where, view.seen
-    mostly = MOSTLY <= place < OFF_WRIST
-    event = Event(row, bits, True, view.seen, where, since, view.seen - since, usual, mostly)
+    event = Event(row, bits, True, view.seen, where, since, view.seen - since, usual, place)
     begin(events, profile, state, event)
 
 
-@njit(cache=True)
+@kernel()
 def _overdue(fact: Record, profile: Record, view: Record, where: int) -> tuple[int, int, int]:
     """The place, presence and start of a stay that is too long by any clock. The start is 0 if none is."""
     if _is_overdue(fact, profile, int64(view.place), steady.lasted(view), view.last_there):
         return int64(view.place), int64(view.presence), view.start
+    if where == presence.UNKNOWN and _is_lost_in_bathroom(fact, profile, view):
+        return UNKNOWN, int64(view.bathroom), view.bathroom_from
     if _is_overdue(fact, profile, UNKNOWN, view.adrift, view.seen):
         return UNKNOWN, presence.UNKNOWN, view.adrift_from
     place, lasted = steady.mostly(view, where)
@@ -138,7 +148,14 @@ def _overdue(fact: Record, profile: Record, view: Record, where: int) -> tuple[i
     return 0, 0, 0
 
 
-@njit(cache=True)
+@kernel()
+def _is_lost_in_bathroom(fact: Record, profile: Record, view: Record) -> bool:
+    if not view.bathroom_from or usual_duration(profile, UNKNOWN, view.seen + fact.utc_offset) >= LINGERS:
+        return False
+    return _is_overdue(fact, profile, BATHROOM, view.seen - view.bathroom_from, view.seen)
+
+
+@kernel()
 def _is_still_there(where: int, view: Record) -> bool:
     """A few minutes in the room next door may be errors, and must not call off an alarm."""
     if where == presence.UNKNOWN and view.adrift:
@@ -146,12 +163,12 @@ def _is_still_there(where: int, view: Record) -> bool:
     return bool(where == view.presence or where == view.main)
 
 
-@njit(cache=True)
+@kernel()
 def _is_overdue(fact: Record, profile: Record, place: int, lasted: int, time: int) -> bool:
     return lasted >= stay_allowed(profile, place, time - lasted, fact.utc_offset)
 
 
-@njit(cache=True)
+@kernel()
 def _slept_on(profile: Record, start: int, end: int, utc_offset: int) -> bool:
     """Whether a stay has lasted from before the time to get up until after it."""
     return (
@@ -159,7 +176,7 @@ def _slept_on(profile: Record, start: int, end: int, utc_offset: int) -> bool:
     )
 
 
-@njit(cache=True)
+@kernel()
 def _judge_night(
     events: list[Event], row: int, fact: Record, profile: Record, state: Record, view: Record
 ) -> None:
@@ -167,14 +184,14 @@ def _judge_night(
     if view.place != AWAY:
         finish(events, row, state, _NIGHT_EXIT, time)
     elif lasted >= OUT_AT_NIGHT and is_night(profile, view.start, fact.utc_offset):
-        event = Event(row, _NIGHT_EXIT, True, time, where, view.start, lasted, 0, False)
+        event = Event(row, _NIGHT_EXIT, True, time, where, view.start, lasted, 0, NO_DATA)
         begin(events, profile, state, event)
 
     dusk = view.night_end - (profile.night_until - profile.night_from) % (24 * 60) * MINUTE
     if view.moves > profile.night_moves and state.moves_told != view.night_end:
         state.moves_told = view.night_end
         usual = int64(profile.usual_moves) if profile.learned else NOT_LEARNED
-        event = Event(row, _NIGHT_MOVEMENT, True, time, where, dusk, int64(view.moves), usual, False)
+        event = Event(row, _NIGHT_MOVEMENT, True, time, where, dusk, int64(view.moves), usual, NO_DATA)
         begin(events, profile, state, event)
 
     if time > state.moves_told or (view.place == BEDROOM and lasted >= BACK_IN_BED):

@@ -61,7 +61,7 @@ TUNING = np.dtype(
     ]
 )
 
-# Times and durations are milliseconds from here on.
+# Times and durations are milliseconds from here on. A field added at the end reads as 0 in older states.
 STATE = np.dtype(
     [
         ("version", "u1"),
@@ -94,15 +94,23 @@ STATE = np.dtype(
         ("overdue_at", "<i8"),  # and when it was found to be
         ("moves_told", "<i8"),  # the end of the latest night with too many
         ("silent_until", "<i8"),  # the newest scan when silence last began or ended
+        ("behind_from", "<i8"),  # when scans were first received late, by our clock,
+        ("behind_by", "<i8"),  # and by how much
+        # The bathroom that was entered last, until the resident is seen elsewhere: see `steady`.
+        ("bathroom", "<i2"),
+        ("bathroom_from", "<i8"),  # 0 once they are
+        ("elsewhere", "<i8"),
     ]
 )
 
+# All times are by the watch's clock, so a slow one neither makes a silence nor shortens one.
 FACTS = np.dtype(
     [
         ("now", "<i8"),
         ("unbroken_since", "<i8"),  # silence before this may have been ours
         ("utc_offset", "<i8"),
         ("newest", "<i8"),  # of the scans; 0 if there is none
+        ("behind", "<i8"),  # its age when it was received
         ("cadence", "<i8"),  # from one burst of scans to the next; 0 if unknown
         ("since", "<i8"),  # the start of the open stay; 0 if there is none
         ("presence", "<i2"),
@@ -150,4 +158,6 @@ NEW_STATE = bytes([VERSION]).ljust(STATE.itemsize, b"\0")
 
 def readable(data: bytes | None, default: bytes) -> bytes:
     """A stored record, or `default` if there is none of this version."""
-    return data if data and len(data) == len(default) and data[0] == VERSION else default
+    if data and data[0] == VERSION and len(data) <= len(default):
+        return data + default[len(data) :]
+    return default

@@ -5,8 +5,10 @@ from zoneinfo import ZoneInfo
 
 from hearthwatch import presence
 from hearthwatch.clock import DAY, MINUTE, to_datetime
-from hearthwatch.rhythm.events import NOT_LEARNED, NOWHERE, UP_AT_NIGHT, Change
+from hearthwatch.rhythm.events import NOT_LEARNED, NOWHERE, UP_AT_NIGHT, Change, limit_of
 from hearthwatch.rhythm.kinds import AlertKind
+from hearthwatch.rhythm.records import MOSTLY, OFF_WRIST, UNKNOWN
+from hearthwatch.rhythm.tuning import Tuning
 from hearthwatch.rhythm.wording import clock_time, count, duration
 
 _NOT_ROOMS = {
@@ -15,10 +17,17 @@ _NOT_ROOMS = {
     presence.OFF_WRIST: "with the watch off the wrist",
     NOWHERE: "in an unknown place",
 }
+_STILL_LEARNING = "what is usual is still being learned"
 
 
-def describe(change: Change, rooms: Sequence[str], zone: ZoneInfo) -> str:
-    """The sentence for a condition that began."""
+def describe(change: Change, rooms: Sequence[str], zone: ZoneInfo, tuning: Tuning | None = None) -> str:
+    """The words for a condition that began."""
+    limit = tuning and _set_limit(change, tuning)
+    sentence = _sentence(change, rooms, zone)
+    return f"{sentence} The limit set for them is {limit}." if limit else sentence
+
+
+def _sentence(change: Change, rooms: Sequence[str], zone: ZoneInfo) -> str:
     pattern = "%H:%M" if change.time - change.since < DAY else "%H:%M on %d %B"
     since = to_datetime(change.since).astimezone(zone).strftime(pattern)
     now = to_datetime(change.time).astimezone(zone).strftime("%H:%M")
@@ -46,6 +55,11 @@ def describe(change: Change, rooms: Sequence[str], zone: ZoneInfo) -> str:
             return f"Nothing from the watch for {lasted}, {seen}; {_usual_duration(change)}."
         case AlertKind.OFF_WRIST:
             return f"The watch has been off the wrist for {lasted}, since {since}; {_usual_duration(change)}."
+        case AlertKind.CLOCK:
+            return (
+                f"The watch's scans arrive {lasted} after their time. Either its clock is slow and the times "
+                "shown are wrong, or it cannot keep up and alerts come that late. Check the watch."
+            )
         case AlertKind.BATTERY:
             return f"The watch's battery was at {change.observed}% at {now}, and not charging."
         case AlertKind.RECALIBRATE:
@@ -54,13 +68,30 @@ def describe(change: Change, rooms: Sequence[str], zone: ZoneInfo) -> str:
 
 
 def _where(change: Change, rooms: Sequence[str]) -> str:
-    mostly = "mostly " if change.mostly else ""
-    return _NOT_ROOMS.get(change.presence) or f"{mostly}in the {rooms[change.presence]}"
+    if change.presence in _NOT_ROOMS:
+        return _NOT_ROOMS[change.presence]
+    room = f"in the {rooms[change.presence]}"
+    if change.place == UNKNOWN:
+        return f"{room} or a spot that was not surveyed, such as its floor,"
+    return f"mostly {room}" if MOSTLY <= change.place < OFF_WRIST else room
+
+
+def _set_limit(change: Change, tuning: Tuning) -> str | None:
+    """The caregiver's own limit, if the change has reached one."""
+    match change.kind:
+        case AlertKind.LONG_STAY | AlertKind.SILENCE:
+            minutes = tuning.limit(limit_of(change.place, change.presence))
+            return duration(minutes) if minutes and change.observed >= minutes * MINUTE else None
+        case AlertKind.NOT_UP if tuning.up_by is not None:
+            return f"{tuning.up_by:%H:%M}"
+        case AlertKind.NIGHT_MOVEMENT if tuning.night_moves is not None:
+            return count(tuning.night_moves, "room change")
+    return None
 
 
 def _usual_duration(change: Change) -> str:
     if change.usual == NOT_LEARNED:
-        return "that reaches the set limit, and what is usual is still being learned"
+        return _STILL_LEARNING
     if change.usual == 0:
         return "that is rare at this time of day"
     return f"usually at most {duration(change.usual / MINUTE)} at this time of day"
@@ -68,5 +99,5 @@ def _usual_duration(change: Change) -> str:
 
 def _usual_count(change: Change) -> str:
     if change.usual == NOT_LEARNED:
-        return "that reaches the set limit, and what is usual is still being learned"
+        return _STILL_LEARNING
     return f"usually {change.usual or 'none'} in a night"

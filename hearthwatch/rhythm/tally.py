@@ -4,10 +4,10 @@
 """
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from hearthwatch.clock import MINUTE
+from hearthwatch.compiling import kernel
 from hearthwatch.rhythm import steady
 from hearthwatch.rhythm.deadlines import STEP
 from hearthwatch.rhythm.records import (
@@ -32,7 +32,7 @@ OFF_WRIST_WEIGHT = 0.5  # many charge their watch at night, and some by day
 NO_DATA_WEIGHT = 0.1
 
 
-@njit(cache=True)
+@kernel()
 def minutes_by_slot(
     start: Integers, end: Integers, presence: Integers, columns: int, midnight: int, slots: Integers
 ) -> NDArray[np.float64]:
@@ -45,7 +45,7 @@ def minutes_by_slot(
     return minutes
 
 
-@njit(cache=True)
+@kernel()
 def tally_steady(
     start: Integers,
     end: Integers,
@@ -75,7 +75,7 @@ def tally_steady(
             _note(summary, NO_DATA, end[i], resumed, resumed - end[i], midnight, slots)
 
 
-@njit(cache=True)
+@kernel()
 def _note(
     summary: Record, place: int, start: int, end: int, lasted: int, midnight: int, slots: Integers
 ) -> None:
@@ -86,7 +86,7 @@ def _note(
         summary.lasted[place, hour] = max(summary.lasted[place, hour], min(-(-then // STEP), MOST_STEPS))
 
 
-@njit(cache=True)
+@kernel()
 def main_rest(start: Integers, end: Integers, place: Integers, earliest: int, latest: int) -> tuple[int, int]:
     """The run of stays between two times with the most evidence of rest, by Kadane's algorithm.
 

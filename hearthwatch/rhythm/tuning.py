@@ -1,11 +1,9 @@
 """What a caregiver may set for one resident, in place of a learned limit."""
 
 from datetime import time
-from typing import Annotated
 
 import msgspec
 import numpy as np
-from msgspec import Meta
 
 from hearthwatch.errors import InputError
 from hearthwatch.rhythm import records
@@ -13,6 +11,12 @@ from hearthwatch.rhythm.kinds import BITS, AlertKind
 from hearthwatch.rhythm.records import STEP_MINUTES, TUNING, Record, Records
 
 SET_LIE_IN = 60  # minutes: whoever sets a time to be up means it, unless the resident has only just been up
+RANGES = {  # of the settings that are numbers
+    "bathroom_minutes": (10, 240),
+    "stay_minutes": (30, 720),
+    "silence_minutes": (10, 720),
+    "night_moves": (0, 100),
+}
 
 _TIMES = ("up_by", "night_from", "night_until")
 _OTHER_ROOMS = (records.BEDROOM, records.KITCHEN, records.LIVING, records.OTHER, records.UNKNOWN)
@@ -21,13 +25,13 @@ _OTHER_ROOMS = (records.BEDROOM, records.KITCHEN, records.LIVING, records.OTHER,
 class Tuning(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
     """None leaves a limit to be learned. Durations are rounded down to five minutes."""
 
-    bathroom_minutes: Annotated[int, Meta(ge=10, le=240)] | None = None
-    stay_minutes: Annotated[int, Meta(ge=30, le=720)] | None = None  # other rooms; not a night in bed
-    silence_minutes: Annotated[int, Meta(ge=10, le=720)] | None = None
+    bathroom_minutes: int | None = None
+    stay_minutes: int | None = None  # other rooms; not a night in bed
+    silence_minutes: int | None = None
     up_by: time | None = None
     night_from: time | None = None
     night_until: time | None = None
-    night_moves: Annotated[int, Meta(ge=0, le=100)] | None = None  # the most that raise no alert
+    night_moves: int | None = None  # the most that raise no alert
     muted: frozenset[AlertKind] = frozenset()
 
     def __post_init__(self) -> None:
@@ -36,6 +40,15 @@ class Tuning(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, forb
         if self.night_from is not None and self.night_from == self.night_until:
             raise InputError("night_from and night_until are the same: mute the night's alerts instead")
 
+    def limit(self, place: int) -> int | None:
+        """The minutes that have been set for a stay there, or for no data, as the rules round them."""
+        minutes = self.stay_minutes if place in _OTHER_ROOMS else None
+        if place in (records.BATHROOM, records.MOSTLY + records.BATHROOM):
+            minutes = self.bathroom_minutes
+        elif place == records.NO_DATA:
+            minutes = self.silence_minutes
+        return minutes and minutes - minutes % STEP_MINUTES
+
     def record(self) -> bytes:
         record: Record = np.zeros((), TUNING)
         record["muted"] = sum(BITS[kind] for kind in self.muted)
@@ -43,14 +56,8 @@ class Tuning(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, forb
             at = getattr(self, name)
             record[name] = -1 if at is None else at.hour * 60 + at.minute
         record["night_moves"] = -1 if self.night_moves is None else self.night_moves
-        record["limit"] = -1
-        for places, minutes in (
-            (_OTHER_ROOMS, self.stay_minutes),
-            ((records.BATHROOM, records.MOSTLY + records.BATHROOM), self.bathroom_minutes),
-            ((records.NO_DATA,), self.silence_minutes),
-        ):
-            if minutes is not None:
-                record["limit"][list(places)] = minutes // STEP_MINUTES
+        limits = map(self.limit, range(records.PLACES))
+        record["limit"] = [minutes // STEP_MINUTES if minutes else -1 for minutes in limits]
         return bytes(record.tobytes())
 
 

@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 from hearthwatch.presence import RoomKind
 from hearthwatch.stays import Stays
 from hearthwatch.store.connection import Connection, columns
+from hearthwatch.store.pauses import WITHDRAWN
+from hearthwatch.store.rules import BEHIND
 
 
 class Backlog(NamedTuple):
@@ -49,10 +51,10 @@ class Closed(NamedTuple):
 
 # Stays are final up to `settled_until`. That stands still while the watch is silent, so once settling has
 # seen every scan, days close by the heartbeat, after an hour's wait for a backlog; or by a recording's end.
-_UNTIL = """greatest(y.closed_until, t.settled_until, CASE
+_UNTIL = f"""greatest(y.closed_until, t.settled_until, CASE
     WHEN t.seen_version <> s.version THEN NULL
     WHEN r.recorded THEN s.newest_at
-    ELSE (SELECT min(beat_at) FROM heartbeats) - interval '1 hour' END)"""
+    ELSE (SELECT min(beat_at) FROM heartbeats) - {BEHIND} - interval '1 hour' END)"""
 _RESIDENTS = """rhythms y JOIN settlings t USING (resident_id) JOIN resident_states s USING (resident_id)
     JOIN residents r ON r.id = resident_id"""
 
@@ -68,7 +70,7 @@ def due(db: Connection) -> list[tuple[int, int]]:
         f"""
         SELECT resident_id, coalesce({_UNTIL}::date - least(t.changed_from, y.closed_until)::date, 1)
         FROM {_RESIDENTS}
-        WHERE t.settled_until > s.newest_at - interval '3 hours'
+        WHERE t.settled_until > s.newest_at - interval '3 hours' AND NOT {WITHDRAWN}
           AND CASE WHEN y.next_close IS NULL THEN EXISTS (SELECT FROM stays WHERE resident_id = y.resident_id)
                    ELSE t.changed_from < y.closed_until OR y.next_close <= {_UNTIL} END
         ORDER BY resident_id

@@ -2,6 +2,10 @@
 
 from hearthwatch.store.connection import Connection
 
+# Whether the resident of `s` has withdrawn their consent.
+WITHDRAWN = """((
+    SELECT given FROM consents WHERE resident_id = s.resident_id ORDER BY id DESC LIMIT 1) IS FALSE)"""
+
 
 def open_pause(db: Connection, resident_id: int, now: int, until: int, reason: str, who: str) -> None:
     """Start one, or give the running one a new end."""
@@ -23,6 +27,16 @@ def close_pause(db: Connection, resident_id: int, now: int) -> bool:
         (now, resident_id),
     )
     return closed.rowcount == 1
+
+
+def record_pause(db: Connection, resident_id: int, start: int, end: int, reason: str, who: str) -> None:
+    """One that is over."""
+    db.execute(
+        "INSERT INTO pauses (resident_id, start_at, end_at, reason, paused_by, closed)"
+        " VALUES (%s, from_millis(%s), from_millis(%s), %s, %s, true)"
+        " ON CONFLICT (resident_id, start_at) DO UPDATE SET end_at = excluded.end_at",
+        (resident_id, start, end, reason, who),
+    )
 
 
 def run_out(db: Connection, now: int) -> list[int]:

@@ -7,11 +7,14 @@ import numpy as np
 
 from hearthwatch.presence import RoomKind
 from hearthwatch.store.connection import Connection, columns, join_by_key
+from hearthwatch.store.pauses import WITHDRAWN
 
 # The query below packs rows in these forms, which is several times quicker than sending them as columns.
 PACKED_FACTS = np.dtype(
     [
-        *((name, ">i8") for name in ("now", "unbroken_since", "utc_offset", "newest", "cadence", "since")),
+        *((name, ">i8") for name in ("now", "unbroken_since", "utc_offset", "newest", "behind")),
+        ("cadence", ">i8"),
+        ("since", ">i8"),
         ("presence", ">i2"),
         ("kind", ">i2"),
         ("battery", ">f4"),
@@ -21,6 +24,8 @@ PACKED_FACTS = np.dtype(
 )
 PACKED_STAY = np.dtype([("start", ">i8"), ("end", ">i8"), ("presence", ">i2"), ("kind", ">i2")])
 
+# How old the newest scan of `s` was when it was received: from our clock to that of a slow watch.
+BEHIND = "coalesce(s.behind_ms, 0) * interval '1 millisecond'"
 
 _KIND = """int2send(coalesce((
     SELECT array_position(%(kinds)s, kind) - 1 FROM rooms
@@ -28,31 +33,33 @@ _KIND = """int2send(coalesce((
 
 # A hush excuses the silence of those who fell silent in it, and the gap of those who are back.
 _HUSHED_UNTIL = """CASE
-    WHEN s.newest_at > w.hush_until THEN least(w.hush_seen_at, s.newest_at)
-    WHEN s.newest_at >= w.hush_from AND now < s.newest_at + %(longest_hush)s * interval '1 millisecond'
+    WHEN received > w.hush_until THEN least(w.hush_seen_at, received)
+    WHEN received >= w.hush_from AND now < received + %(longest_hush)s * interval '1 millisecond'
     THEN w.hush_seen_at END"""
 
 # An outage stops the clock of a silence. Were it to start afresh, each restart would put the alert off.
 # First the watch has ten minutes, or three of its bursts, to try again.
 _OUTAGE_UNTIL = """lane.unbroken_since - CASE
-    WHEN s.newest_at < lane.unbroken_since
+    WHEN received < lane.unbroken_since
      AND now - lane.unbroken_since >= greatest(interval '10 min', 3 * s.cadence_ms * interval '1 ms')
     THEN (SELECT coalesce(sum(upper(up) - lower(up)), '0')
-          FROM unnest(multirange(tstzrange(s.newest_at, lane.unbroken_since)) - lane.outages) up)
+          FROM unnest(multirange(tstzrange(received, lane.unbroken_since)) - lane.outages) up)
     ELSE '0' END"""
 
 # A guided survey's scans are not the resident's, but they show that the watch is alive.
 _SURVEYED_UNTIL = "(SELECT until FROM surveyed WHERE resident_id = r.id)"
 
-_SILENCE_COUNTS_FROM = f"greatest(paused.end_at, {_HUSHED_UNTIL}, {_OUTAGE_UNTIL}, {_SURVEYED_UNTIL})"
+_SILENCE_COUNTS_FROM = f"""greatest(
+    greatest(paused.end_at, {_HUSHED_UNTIL}, {_OUTAGE_UNTIL}) - behind, {_SURVEYED_UNTIL})"""
 
-_FACTS = f"""int8send(to_millis(now))
+_FACTS = f"""int8send(to_millis(now - behind))
     || int8send(coalesce(to_millis({_SILENCE_COUNTS_FROM}), 0))
     || int8send(to_millis(now AT TIME ZONE h.timezone AT TIME ZONE INTERVAL '0') - to_millis(now))
     || int8send(to_millis(s.newest_at))
+    || int8send(to_millis(received) - to_millis(s.newest_at))
     || int8send(coalesce(s.cadence_ms, 0))
     || int8send(CASE WHEN s.since IS NULL THEN 0
-                     ELSE to_millis(least(greatest(s.since, paused.end_at), s.newest_at)) END)
+                     ELSE to_millis(least(greatest(s.since, paused.end_at - behind), s.newest_at)) END)
     || int2send(coalesce(s.presence, '-1')) || {_KIND.format("s.presence")}
     || float4send(coalesce(s.battery, 'NaN'))
     || boolsend(s.charging IS TRUE)
@@ -83,7 +90,7 @@ _TAKE = f"""
            (SELECT string_agg(int8send(to_millis(start_at)) || int8send(to_millis(end_at))
                               || int2send(presence) || {_KIND.format("presence")}, '' ORDER BY start_at)
             FROM live_stays WHERE resident_id = r.id),
-           paused.closed IS FALSE, y.profile, y.tuning::text, m.state
+           paused.closed IS FALSE OR {WITHDRAWN}, y.profile, y.tuning::text, m.state
     FROM w CROSS JOIN residents r
     JOIN resident_states s ON s.resident_id = r.id
     JOIN rhythms y ON y.resident_id = r.id
@@ -98,7 +105,10 @@ _TAKE = f"""
                coalesce(b.outages, w.outages)
         WHERE NOT r.recorded
     ) lane (beat_at, unbroken_since, outages) ON true
-    CROSS JOIN LATERAL (SELECT greatest(s.newest_at, lane.beat_at)) clock (now)
+    CROSS JOIN LATERAL (SELECT CASE WHEN r.recorded THEN '0' ELSE {BEHIND} END) watch (behind)
+    CROSS JOIN LATERAL (
+        SELECT s.newest_at + behind, greatest(s.newest_at + behind, lane.beat_at) OFFSET 0 -- each once
+    ) clock (received, now)
     WHERE r.id BETWEEN %(first)s AND %(last)s AND s.newest_at IS NOT NULL
 """
 
@@ -117,6 +127,7 @@ class Household(NamedTuple):
     recorded: bool
     timezone: str
     rooms: list[str]  # by number
+    still_sending: bool  # the watch was heard well after it last sent a scan that could be used
 
 
 def resident_ids(db: Connection) -> list[int]:
@@ -139,7 +150,8 @@ def take_watched(db: Connection, first: int, last: int, longest_hush: int) -> li
 def with_failed_model(db: Connection) -> list[int]:
     """Monitored residents whose newest scans were kept without estimates, so that no rule sees a room."""
     rows = db.execute(
-        """SELECT resident_id FROM resident_states s WHERE radio_changed AND presence IS NULL
+        f"""SELECT resident_id FROM resident_states s
+           WHERE radio_changed AND presence IS NULL AND NOT {WITHDRAWN}
            AND NOT EXISTS (SELECT FROM pauses WHERE resident_id = s.resident_id AND NOT closed)"""
     )
     return [resident_id for (resident_id,) in rows]
@@ -148,8 +160,11 @@ def with_failed_model(db: Connection) -> list[int]:
 def households(db: Connection, ids: Collection[int]) -> dict[int, Household]:
     """By resident, what is needed to put their alerts into words."""
     rows = db.execute(
-        """SELECT r.id, recorded, timezone, ARRAY(SELECT name FROM rooms WHERE home_id = h.id ORDER BY number)
-           FROM residents r JOIN homes h ON h.id = r.home_id WHERE r.id = ANY(%s)""",
+        f"""SELECT r.id, recorded, timezone,
+                  ARRAY(SELECT name FROM rooms WHERE home_id = h.id ORDER BY number),
+                  (s.heard_at > s.newest_at + {BEHIND} + interval '5 minutes') IS TRUE
+           FROM residents r JOIN homes h ON h.id = r.home_id JOIN resident_states s ON s.resident_id = r.id
+           WHERE r.id = ANY(%s)""",
         (list(ids),),
     )
     return {resident_id: Household(*rest) for resident_id, *rest in rows}

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from psycopg.rows import args_row
 
 from hearthwatch.store.connection import Connection, scalar
+from hearthwatch.store.pauses import WITHDRAWN
+from hearthwatch.store.rules import BEHIND
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,12 +80,13 @@ def reaching_nobody(db: Connection, raised_before: int, team_id: int | None = No
 def last_scans_by_minute(db: Connection, since: int, cadence: int) -> list[tuple[int, int]]:
     """Each minute and how many watches were last heard in it, of those worn that report within `cadence`."""
     return db.execute(
-        """
+        f"""
         SELECT to_millis(minute), count(*)
-        FROM resident_states s, date_bin('1 minute', newest_at, 'epoch') AS minute
-        WHERE newest_at > from_millis(%s) AND cadence_ms <= %s AND charging IS NOT TRUE
+        FROM resident_states s, date_bin('1 minute', newest_at + {BEHIND}, 'epoch') AS minute
+        WHERE minute > from_millis(%s) AND cadence_ms <= %s AND charging IS NOT TRUE
           AND coalesce(presence, 0) >= -1
           AND resident_id NOT IN (SELECT id FROM residents WHERE recorded)
+          AND NOT {WITHDRAWN}
           AND NOT EXISTS (SELECT FROM pauses p WHERE p.resident_id = s.resident_id AND NOT closed)
         GROUP BY minute ORDER BY minute
         """,

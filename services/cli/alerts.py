@@ -1,8 +1,7 @@
 """`hearthwatch contact` and `hearthwatch alert`."""
 
-import re
 import sys
-from datetime import datetime, time
+from datetime import datetime
 from time import sleep
 from typing import Annotated
 from zoneinfo import ZoneInfo
@@ -12,6 +11,7 @@ import typer
 
 from hearthwatch.alerting import contacts, life, pauses, tuning
 from hearthwatch.alerting.channels import SEND_SECONDS
+from hearthwatch.alerting.tuning import time_of_day
 from hearthwatch.alerting.watchdog import warnings
 from hearthwatch.clock import to_datetime, wall_clock
 from hearthwatch.errors import InputError
@@ -100,7 +100,8 @@ def hours(team: Team = None, timezone: str | None = None, digest_at: str | None 
         number = team_id(db, team)
         zone, at = team_hours(db, number)
         if timezone or digest_at:
-            contacts.set_team_hours(db, number, timezone or zone, _time(digest_at) if digest_at else at)
+            at = time_of_day(digest_at, "--digest-at") if digest_at else at
+            contacts.set_team_hours(db, number, timezone or zone, at)
         write_rows(sys.stdout, ("timezone", "digest_at"), [team_hours(db, number)])
 
 
@@ -207,14 +208,7 @@ def _duty(typed: str | None) -> Duty | None:
     if typed in (None, "always"):
         return None
     start, _, end = str(typed).partition("-")
-    return _time(start), _time(end)
-
-
-def _time(typed: str) -> time:
-    parts = re.fullmatch(r"([01]?\d|2[0-4])(?:[:.]([0-5]\d))?", typed.strip())
-    if parts is None:
-        raise InputError(f"{typed!r} is not a time of day such as 08:00")
-    return time(int(parts[1]) % 24, int(parts[2] or 0))
+    return time_of_day(start, "each end of --duty"), time_of_day(end, "each end of --duty")
 
 
 def _local(millis: int | None, timezone: str) -> str | None:

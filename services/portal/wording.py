@@ -38,6 +38,7 @@ ALERT_NAMES = {
     AlertKind.NIGHT_EXIT: "Leaving at night",
     AlertKind.SILENCE: "Silence from the watch",
     AlertKind.OFF_WRIST: "Watch not worn",
+    AlertKind.CLOCK: "The watch's clock is slow",
     AlertKind.BATTERY: "Low battery",
     AlertKind.RECALIBRATE: "The home needs a new survey",
     AlertKind.RESTLESS_NIGHT: "A restless night",

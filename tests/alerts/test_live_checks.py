@@ -12,6 +12,8 @@ from hearthwatch.store import alerts
 from hearthwatch.store.privacy import erase_resident
 from hearthwatch.store.watchdog import read_watchdog
 
+WRONG = ("1", "721", "-40", "45.5", "an hour", "1:30", "9" * 5000)
+
 
 def check(family, now, unbroken_since=0):
     """The family's alerts after a round at `now`, oldest first."""
@@ -151,14 +153,22 @@ def test_a_caregivers_limit_replaces_the_learned_one(db, family, noon):
     )
     assert (tuned.up_by, tuned.muted) == (time(9, 30), {"battery", "not_up"})
     family.seen("bathroom", noon, noon + 21 * MINUTE)
-    assert [alert.kind for alert in check(family, noon + 21 * MINUTE)] == ["long_stay"]
+    [alert] = check(family, noon + 21 * MINUTE)
+    assert alert.message.endswith("The limit set for them is 20 min.")
     tuned = tuning.tune(db, family.resident, {"bathroom_minutes": ""})
     assert (tuned.bathroom_minutes, tuned.up_by) == (None, time(9, 30))
 
 
 @pytest.mark.parametrize(
     ("change", "named"),
-    [({"bath": "5"}, "bath"), ({"stay_minutes": "1"}, "stay_minutes"), ({"muted": "silence"}, "silence")],
+    [
+        ({"bath": "5"}, "no setting 'bath'"),
+        *(({"stay_minutes": text}, "stay_minutes must be a whole number from 30 to 720") for text in WRONG),
+        *(({"up_by": text}, "up_by takes a time of day") for text in ("soon", "25:00", "24:30", "7:5")),
+        ({"muted": "battery noise"}, "'noise' cannot be muted: the kinds are long_stay, "),
+        ({"muted": "silence"}, "^silence cannot be muted"),
+        ({"night_from": "1", "night_until": "01:00"}, "^night_from and night_until are the same"),
+    ],
 )
 def test_a_wrong_setting_is_named(db, family, change, named):
     with pytest.raises(InputError, match=named):
@@ -207,6 +217,35 @@ def test_a_pause_ends_early_only_once_the_resident_is_back_and_moving_about(db, 
 def test_a_pause_must_end_within_a_year(db, family, noon, until):
     with pytest.raises(InputError, match="within a year"):
         pauses.pause(db, family.resident, until, "Ben", noon)
+
+
+def test_withdrawing_consent_stops_alerts_until_it_is_given_again(db, family, webhook, deliver, noon):
+    def decide(given, now):
+        pauses.record_consent(db, family.resident, given=given, by="Ada", recorded_by="Ben", now=now)
+
+    family.contact("Anna", webhook.url("anna"))
+    family.seen("bathroom", noon - 2 * HOUR, noon)
+    check(family, noon)
+    decide(False, noon)
+    with pytest.raises(InputError, match="no monitoring to pause"):
+        pauses.pause(db, family.resident, date(2026, 1, 20), "Ben", noon)
+    assert summary(check(family, noon + 9 * DAY)) == [("long_stay", "urgent", "resolved", False)]
+    deliver(noon + 9 * DAY)
+    assert [message["title"] for message in webhook.got("anna")] == ["No longer monitored: Ada"]
+
+    decide(True, noon + 9 * DAY)
+    assert len(check(family, noon + 9 * DAY + 30 * MINUTE)) == 1
+    assert [alert.kind for alert in check(family, noon + 10 * DAY)] == ["long_stay", "silence"]
+
+
+def test_a_pause_that_runs_out_does_not_undo_a_withdrawal(db, family, webhook, deliver, noon):
+    family.contact("Anna", webhook.url("anna"))
+    family.seen("kitchen", noon, noon)
+    pauses.pause(db, family.resident, date(2026, 1, 20), "Ben", noon)
+    pauses.record_consent(db, family.resident, given=False, by="Ada", recorded_by="Ben", now=noon + HOUR)
+    assert check(family, noon + 9 * DAY) == check(family, noon + 10 * DAY) == []
+    deliver(noon + 10 * DAY)
+    assert [message["title"] for message in webhook.got("anna")] == ["No longer monitored: Ada"]
 
 
 def test_erasure_leaves_nothing_of_a_residents_alerts(db, family, webhook, deliver, noon):

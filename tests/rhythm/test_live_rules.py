@@ -80,6 +80,29 @@ def test_a_long_stay_in_no_surveyed_room_is_an_alert(diary):
     assert urgent(diary.put("unknown", TODAY, "12:30", "24:00")) == [("14:30", "long_stay")]
 
 
+@pytest.mark.parametrize("day", [0, TODAY])
+@pytest.mark.parametrize("fell", ["14:31", "14:40", "15:20"])
+@pytest.mark.parametrize(("flicker", "minutes"), [("unknown", 1), ("bedroom", 2), ("bathroom", 4)])
+def test_a_fall_in_the_bathroom_that_reads_as_unknown_gets_the_bathrooms_limit(day, fell, flicker, minutes):
+    diary = Diary(day + 1).put("bathroom", day, "14:30", fell).put("unknown", day, fell, "24:00")
+    diary.visit(flicker, day, "15:10", "16:00", "19:00", minutes=minutes)
+    [alert] = (alert for alert in diary.alerts() if alert.urgent)
+    assert alert.time == diary.at(day, "15:25")
+    assert alert.message.startswith(
+        "In the bathroom or a spot that was not surveyed, such as its floor, for 55"
+    )
+
+
+def test_a_habit_of_going_from_the_bathroom_to_an_unsurveyed_room_is_learned(diary):
+    for day in range(TODAY + 1):
+        diary.put("unknown", day, "14:35", "16:00")
+    assert urgent(diary) == []
+
+
+def test_unknown_after_another_room_is_not_the_bathrooms(diary):
+    assert urgent(diary.put("unknown", TODAY, "14:40", "16:00")) == []
+
+
 def test_not_getting_up_names_the_usual_time(diary):
     (alert,) = diary.put("bedroom", TODAY, "07:00", "09:00").alerts()
     assert alert.message == "Usually up by 07:00; still in the bedroom at 08:00 (since 03:05)."

@@ -22,6 +22,7 @@ from hearthwatch.rhythm.records import (
     PROFILE,
     STATE,
     TUNING,
+    readable,
 )
 from hearthwatch.rhythm.sentences import describe
 from hearthwatch.rhythm.tuning import Tuning
@@ -125,6 +126,30 @@ def test_a_tuned_limit_replaces_the_learned_one(tuning, room, since, due):
     resident = Resident(Diary(30).reviews()[-1][1].profile, **tuning)
     assert resident.check(due - 1, room, since) == []
     assert resident.check(due, room, since) in (["+long_stay"], ["+not_up"])
+
+
+@pytest.mark.parametrize(
+    ("tuning", "asked", "limit"),
+    [
+        ({"bathroom_minutes": 23}, (30, BATHROOM, 0), "20 min"),
+        ({"stay_minutes": 60}, (60, LIVING, 0), "1 h"),
+        ({"silence_minutes": 15}, (20, LIVING, -5, 0), "15 min"),
+        ({"up_by": time(6)}, (-5 * 60, BEDROOM, -12 * 60), "06:00"),
+    ],
+)
+def test_an_alert_on_a_tuned_limit_names_it(tuning, asked, limit):
+    resident = Resident(**tuning)
+    resident.check(*asked)
+    words = describe(*resident.changes, ROOMS, ZoneInfo("UTC"), Tuning(**tuning))
+    assert words.endswith(f"The limit set for them is {limit}.")
+
+
+def test_a_state_of_the_first_release_keeps_its_conditions():
+    resident = Resident()
+    resident.check(55, BATHROOM, 0)
+    resident.state = readable(resident.state[: STATE.fields["behind_from"][1]], NEW_STATE)
+    assert resident.check(60, BATHROOM, 0) == []
+    assert resident.check(90, KITCHEN, 60, ended=[(BATHROOM, 0, 60)]) == ["-long_stay"]
 
 
 def test_any_kind_but_silence_can_be_muted():

@@ -2,6 +2,7 @@
 
 from tempfile import TemporaryFile
 
+from hearthwatch.alerting import pauses
 from hearthwatch.errors import InputError
 from hearthwatch.export import export_resident
 from hearthwatch.store import people, privacy
@@ -24,7 +25,7 @@ def privacy_page(visit: Visit, resident_id: int) -> Reply:
 @routes.post("/residents/{resident_id:int}/consent", privacy_page, record="recorded a decision on consent")
 def record_consent(visit: Visit, resident_id: int) -> Reply:
     given = visit.form.choice("decision", ("given", "withdrawn")) == "given"
-    privacy.record_consent(
+    pauses.record_consent(
         visit.db,
         resident_id,
         given=given,

@@ -3,11 +3,10 @@
 from datetime import time
 
 import msgspec
-from msgspec import inspect
 
 from hearthwatch.alerting.tuning import read_tuning, tune
 from hearthwatch.rhythm.kinds import AlertKind
-from hearthwatch.rhythm.tuning import Tuning
+from hearthwatch.rhythm.tuning import RANGES
 from hearthwatch.store import people
 
 from ..formats import hh_mm
@@ -55,14 +54,7 @@ def save_rules(visit: Visit, resident_id: int) -> Reply:
 
 def _input(name: str) -> dict[str, object]:
     """The attributes with which a browser holds a setting to its type and range."""
-    [setting] = (field for field in msgspec.structs.fields(Tuning) if field.name == name)
-    match inspect.type_info(setting.type):
-        case inspect.UnionType(types=(inspect.IntType(ge=least, le=most), *_)):
-            return {
-                "type": "number",
-                "min": least,
-                "max": most,
-                "placeholder": f"Learned; or {least} to {most}",
-            }
-        case _:
-            return {"type": "time"}
+    if name not in RANGES:
+        return {"type": "time"}
+    least, most = RANGES[name]
+    return {"type": "number", "min": least, "max": most, "placeholder": f"Learned; or {least} to {most}"}

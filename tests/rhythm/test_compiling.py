@@ -1,0 +1,33 @@
+"""Compiled kernels follow their sources."""
+
+import os
+import subprocess
+import sys
+
+PROGRAM = """
+import sys, hearthwatch
+hearthwatch.__path__.append(sys.argv[1])
+from hearthwatch.rule import limit
+print(limit(), sum(limit.stats.cache_hits.values()))
+"""
+RULE = """
+from hearthwatch import (
+    between,
+)
+from hearthwatch.compiling import kernel
+
+@kernel()
+def limit():
+    return between.MINUTES
+"""
+
+
+def test_a_kernel_is_cached_until_a_file_that_it_reaches_through_imports_changes(tmp_path):
+    def run(minutes):
+        (tmp_path / "constants.py").write_text(f"MINUTES = {minutes}")
+        command = [sys.executable, "-B", "-c", PROGRAM, tmp_path]
+        return subprocess.check_output(command, env=os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}).split()
+
+    (tmp_path / "rule.py").write_text(RULE)
+    (tmp_path / "between.py").write_text("from hearthwatch.constants import MINUTES")
+    assert [run(55), run(55), run(20)] == [[b"55", b"0"], [b"55", b"1"], [b"20", b"0"]]
