@@ -18,7 +18,7 @@ _DASHES_AND_COMMA = str.maketrans("−–,", "--.")
 
 
 def room(cell: str) -> str:
-    name = room_name(unicodedata.normalize("NFKC", cell)).removesuffix(".")
+    name = room_name(cell)
     if not name:
         raise ValueError("it is empty")
     if re.search(r"[\x00-\x1f\x7f-\x9f]", name):

@@ -16,9 +16,7 @@ from hearthwatch.find3 import FINGERPRINT
 from hearthwatch.messages import MAX_SCANS_PER_MESSAGE, Scan, Upload, encode, scans_of
 from hearthwatch.scans import Survey
 
-_BYSTANDER = re.compile(
-    r"(wifi|bluetooth)-([0-9a-f]{2}:){5}[0-9a-f]{2}"
-)  # as passive scanning names a device
+_BYSTANDER = re.compile(r"(wifi|bluetooth)-([0-9a-f]{2}:){5}[0-9a-f]{2}")  # as passive scanning names one
 
 log = logging.getLogger(__name__)
 

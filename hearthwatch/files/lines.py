@@ -26,7 +26,7 @@ def name_of(source: Source) -> str:
 
 
 def read_lines(source: Source) -> Iterator[str]:
-    """Every kind of line end is given as a newline."""
+    """Every kind of line end is given as a newline, and byte-order marks are left out."""
     return chain.from_iterable(map(io.StringIO, _passages(source)))
 
 
@@ -38,12 +38,12 @@ def _passages(source: Source) -> Iterator[str]:
             raw = Path(source).open("rb") if isinstance(source, str | os.PathLike) else source  # noqa: SIM115
             stored = files.enter_context(io.BufferedReader(cast(io.RawIOBase, raw)))
             plain = gzip.GzipFile(fileobj=stored) if stored.peek().startswith(_GZIP_MAGIC) else stored
-            text = files.enter_context(io.TextIOWrapper(plain, encoding="utf-8-sig"))
+            text = files.enter_context(io.TextIOWrapper(plain, encoding="utf-8"))
             while passage := text.read(PASSAGE_CHARACTERS):
                 line_end = text.readline(MAX_LINE_CHARACTERS)
                 if len(line_end) == MAX_LINE_CHARACTERS:
                     raise InputError(f"{name} has a line of more than {MAX_LINE_CHARACTERS:,} characters")
-                yield passage + line_end
+                yield (passage + line_end).replace("\ufeff", "")  # files that were joined have one each
     except UnicodeDecodeError:
         raise InputError(f'{name} is not UTF-8 text: from a spreadsheet, save it as "CSV UTF-8"') from None
     except (gzip.BadGzipFile, EOFError, zlib.error):

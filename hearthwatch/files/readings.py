@@ -15,7 +15,13 @@ from hearthwatch.files.plain import EMPTY, PlainBlock, plain_block
 from hearthwatch.files.table import BLOCK_CELLS, Block, Header, quoted
 from hearthwatch.scans import NOT_HEARD, STRONGEST_DBM, WEAKEST_DBM, tabulate
 
-OTHER_COLUMNS = {"", "time", "room", "x", "y", "battery", "charging", "worn"}
+# Numbers that would pass for dBm: New York's longitude is -74.
+_IGNORED = {"", "battery", "latitude", "longitude", "lat", "lon", "lng"}
+_OTHER_COLUMNS = {"time", "room", "x", "y", "charging", "worn", *_IGNORED}
+
+# A file with a row for each reading has one of each.
+_NAMING_COLUMNS = {"bssid", "ssid", "mac", "macaddress", "ap", "accesspoint"}
+_SIGNAL_COLUMN = re.compile(r"(rssi?|dbm|level|signal|strength|signalstrength)(\(?dbm\)?)?$")
 
 # What a cell can be besides dBm or NOT_HEARD, all of which are negative.
 _IMPOSSIBLE = 1
@@ -41,8 +47,13 @@ class ReadingColumns:
 
     def __init__(self, header: Header) -> None:
         self._header = header
-        self._wanted = [column not in OTHER_COLUMNS for column in header.columns]
+        self._wanted = [column not in _OTHER_COLUMNS for column in header.columns]
         self._headings = [heading.strip() for heading in compress(header.headings, self._wanted)]
+        if _NAMING_COLUMNS.intersection(header.columns) and any(map(_SIGNAL_COLUMN.match, header.columns)):
+            raise InputError(
+                f"{header.file} seems to have a row for each reading: "
+                "give a row for each scan, with a column for each access point"
+            )
         if not self._headings:
             raise InputError(f"{header.file} has no column for an access point")
         try:

@@ -113,9 +113,7 @@ def read_blocks(
         numbers, cells = [], []
         for row in _records(header, number + 1, batch, lines):
             number += 1
-            if (
-                not any(map(str.strip, row)) or row == headings
-            ):  # the header comes again where files were joined
+            if row == headings or not any(map(str.strip, row)):  # joined files repeat the header
                 continue
             if len(row) != width:
                 if any(map(str.strip, row[width:])):

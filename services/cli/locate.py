@@ -1,6 +1,8 @@
 """`hearthwatch locate`: a model and a file of scans, to one estimate a scan."""
 
+import logging
 import sys
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Annotated
 
@@ -10,12 +12,15 @@ from hearthwatch.errors import InputError
 from hearthwatch.files.scans import read_scans
 from hearthwatch.files.writing import iso_times, write_estimates
 from hearthwatch.localization import locating
-from hearthwatch.localization.method import Model, permille
+from hearthwatch.localization.method import Model, align, permille
 from hearthwatch.localization.methods import with_window
 from hearthwatch.localization.model_file import load_model
 from hearthwatch.presence import presence_names
+from hearthwatch.scans import NOT_HEARD, Scans
 
 from .progress import progress_bars, with_bar
+
+log = logging.getLogger(__name__)
 
 
 def locate(
@@ -34,7 +39,7 @@ def locate(
     if window is not None:
         home = with_window(home, window)
     with progress_bars() as bars:
-        chunks = read_scans(with_bar(bars, scans), timezone)
+        chunks = _of_this_home(scans, read_scans(with_bar(bars, scans), timezone), home)
         task = bars.add_task("Locating", total=None)
         times, estimates = locating.locate(
             home, chunks, settled, lambda done, total: bars.update(task, completed=done, total=total)
@@ -49,6 +54,19 @@ def locate(
             f"recalibrate: the model stopped fitting these scans at {since}. Access points have probably "
             "moved or been replaced: survey the home again.",
             file=sys.stderr,
+        )
+
+
+def _of_this_home(path: Path, chunks: Iterable[Scans], model: Model) -> Iterator[Scans]:
+    """The chunks as they are, then a notice if they could as well be another home's as an outing's."""
+    recognised = False
+    for chunk in chunks:
+        recognised = recognised or bool((align(chunk, model.access_points).rssi != NOT_HEARD).any())
+        yield chunk
+    if not recognised:
+        log.warning(
+            f"{path}: no scan hears any of the model's access points. "
+            "Is it the same home, with columns headed as in the survey?"
         )
 
 

@@ -75,6 +75,10 @@ SAME = {
     "full-width letters": CLEAN.replace("kitchen", "ｋｉｔｃｈｅｎ.").replace("-45", "－４５"),
     "rows out of order": "\n".join(CLEAN.splitlines()[i] for i in (0, 2, 1)),
     "two files joined": "\n".join(CLEAN.splitlines()[i] for i in (0, 1, 0, 2)),
+    "two marked files joined": "".join(f"\ufeff{CLEAN.split()[0]}\n{row}\n" for row in CLEAN.split()[1:]),
+    "a longitude": CLEAN.replace("room,", "room,Longitude,")
+    .replace("n,", "n,-74.0,")
+    .replace("é,", "é,-74.1,"),
     "notes": CLEAN.replace("room,", "room,note,id,").replace("n,", "n,door 2,1,").replace("é,", "é,12,2,"),
     "uploads": "\n"
     + upload("2027-01-02T08:00:00Z", {A.upper(): -45, B: -70}, room="Kitchen")
@@ -93,6 +97,7 @@ REFUSED = {
     "no column named time": "when,room,a\n1,2,3\n",
     "needs a column named room": "time,a\n2027-01-02T08:00Z,-50\n",
     "no column for an access point": "time,room\n2027-01-02T08:00Z,hall\n",
+    "a row for each reading": f"time,room,BSSID,RSSI (dBm)\n2027-01-02T08:00Z,hall,{A},-50\n",
     "two columns are named time": "time,Time,room,a\n1,2,3,4\n",
     f"row 3, column {A}: '#REF!' is not a reading": CLEAN.replace("café,-70", "café,#REF!"),
     "row 2, column a: '61-' is not a reading": "time,room,a\n2027-01-02T08:00Z,hall,61-\n",

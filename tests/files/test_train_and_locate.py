@@ -148,3 +148,10 @@ def test_a_fault_at_the_end_of_a_piped_file_prints_one_line_and_no_estimates(tra
     assert (done.returncode, done.stdout) == (2, "")
     assert done.stderr.splitlines()[-1].startswith("error: /dev/stdin, row 1202, column time: 'later'")
     assert "Traceback" not in done.stderr
+
+
+def test_locate_says_when_the_scans_hear_nothing_that_the_model_knows(trained, tmp_path, caplog):
+    run("locate", trained[0], saved(tmp_path / "ours.csv", SCANS))
+    assert "same home" not in caplog.text
+    run("locate", trained[0], saved(tmp_path / "theirs.csv", simulate_survey(simulate_home(seed=9), 5).scans))
+    assert "same home" in caplog.text
