@@ -1,6 +1,8 @@
-"""Times every page and API read over HTTP, for a team of simulated residents with a year of history.
+"""Times every route of the portal and its API over HTTP, for a team of simulated residents with a history.
 
-python -m benchmarks.portal [--residents 200] [--days 365]
+python -m benchmarks.portal [--residents 200] [--days 365] [--scale 1]
+
+`--scale 10` has ten times the residents, and a sheet to enrol and a survey to learn of ten times the size.
 """
 
 import json
@@ -8,56 +10,150 @@ import re
 import statistics
 import tempfile
 import time
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from datetime import timedelta
+from itertools import count
+from typing import Any
 
 import httpx
 import typer
 
-from benchmarks.population import populate
+from benchmarks.forms import ADDRESS, FORMS, PASSWORD, R
+from benchmarks.population import HOME, populate
+from hearthwatch.alerting.contacts import add_contact
+from hearthwatch.alerting.life import raise_alert
 from hearthwatch.clock import to_datetime, wall_clock
 from hearthwatch.services.portal.app import ROUTES
-from hearthwatch.services.portal.links import demo_link
-from hearthwatch.services.portal.routing import Access
+from hearthwatch.services.portal.passwords import hash_password
+from hearthwatch.services.portal.visit import SESSION_COOKIE
 from hearthwatch.services.runtime.database import running_database
 from hearthwatch.services.runtime.platform import running_platform
 from hearthwatch.services.runtime.ports import free_port
 from hearthwatch.settings import Settings, read_settings
+from hearthwatch.simulator import simulate_survey
+from hearthwatch.store import accounts, credentials, people, surveys, watches
+from hearthwatch.store.accounts import Role
+from hearthwatch.store.alert_links import issue_link
 from hearthwatch.store.connection import Connection, connect
+from hearthwatch.store.credentials import Kind
 
-TARGET_MS = 200
+TARGET_MS = 200  # for a page; an action may hash a password, train or export
 VIEWS_A_DAY = 5  # of each resident, in the record
-TABLES = {"resident_id": "residents", "home_id": "homes", "alert_id": "alerts", "contact_id": "contacts"}
+SHEET_ROWS = 200
+SCANS_PER_ROOM = 150
+LINKS = {"welcome": Kind.FIRST_RUN, "invitation": Kind.INVITATION, "demo": Kind.DEMO}
 
 
-def paths(now: int) -> list[str]:
-    """Every read that needs an account, and the largest that each may be asked for."""
-    today = to_datetime(now).date()
-    return [
-        *(route.path for route in ROUTES if route.method == "GET" and route.access is not Access.ANYONE),
-        "/residents/{resident_id:int}?days=365",
-        f"/residents/{{resident_id:int}}?date={today - timedelta(200)}",
+def requests() -> list[tuple[str, str]]:
+    """Every route, and the largest that each read may be asked for. Those that add or erase come last."""
+    today = to_datetime(wall_clock()).date()
+    largest = [
+        R + "?days=365",
+        f"{R}?date={today - timedelta(20)}",
         "/record?resident={resident_id:int}",
-        f"/api/v1/residents/{{resident_id:int}}/days?from={today - timedelta(364)}",
-        f"/api/v1/residents/{{resident_id:int}}/stays?from={today - timedelta(29)}",
+        f"/api/v1{R}/days?from={today - timedelta(364)}",
+        f"/api/v1{R}/stays?from={today - timedelta(29)}",
         "/api/v1/alerts?limit=1000",
     ]
+    every = [(route.method, route.path) for route in ROUTES] + [("GET", path) for path in largest]
+    return sorted(every, key=lambda one: (one[0], one[1].endswith("/erase"), one[1].endswith("/enrol")))
 
 
-def time_pages(client: httpx.Client, db: Connection, runs: int) -> float:
-    """Print each page's times, and give the slowest. Each run is of another resident."""
-    ids = {name: [row[0] for row in db.execute(f"SELECT id FROM {table}")] for name, table in TABLES.items()}
-    slowest = 0.0
+@dataclass
+class Team:
+    db: Connection
+    id: int
+    client: httpx.Client
+    scale: int
+    residents: list[people.Resident]
+    password_hash: str = field(default_factory=lambda: hash_password(PASSWORD))
+    turns: Iterator[int] = field(default_factory=count)
+
+    def time(self, method: str, template: str) -> tuple[float, int]:
+        """The milliseconds and bytes of one answer. Each is of another resident, by another account."""
+        turn = next(self.turns)
+        resident = self.residents.pop() if template.endswith("/erase") else self._resident(turn)
+        administrator = self._account(f"first{turn}", Role.ADMINISTRATOR)
+        session = credentials.issue(self.db, Kind.SESSION, administrator, wall_clock())
+        self.client.cookies = httpx.Cookies({SESSION_COOKIE: session})
+        csrf = re.findall(r'name="csrf" value="(\w+)"', self.client.get("/account").text)[0]
+        ids = self._things(template, resident, administrator, turn)
+        form: dict[str, Any] = {}
+        if method == "POST":
+            form = self._form(template, resident, turn)
+            form = {"data": {name: value.format_map(ids) for name, value in form.items()} | {"csrf": csrf}}
+        if template == "/setup/enrol" and method == "POST":
+            rows = (f"Simulated {turn}-{row},UTC,bedroom; bathroom" for row in range(SHEET_ROWS * self.scale))
+            form["files"] = {"sheet": "\n".join(["name,timezone,rooms", *rows]).encode()}
+        started = time.perf_counter()
+        answer = self.client.request(method, re.sub(r":(int|str)", "", template).format_map(ids), **form)
+        taken = (time.perf_counter() - started) * 1000
+        assert answer.status_code in (200, 303), f"{method} {template} was answered {answer.status_code}"
+        return taken, len(answer.content)
+
+    def _resident(self, turn: int) -> people.Resident:
+        """As they were enrolled, whatever an earlier action did to them."""
+        resident = self.residents[turn * 31 % len(self.residents)]
+        self.db.execute("DELETE FROM consents WHERE resident_id = %s", (resident.id,))
+        people.set_charging(self.db, resident.id, None)
+        people.ensure_room(self.db, resident.home_id, "kitchen")
+        return resident
+
+    def _account(self, name: str, role: Role) -> int:
+        account_id = accounts.add_account(self.db, self.id, f"{name}@care.invalid", "Simulated carer", role)
+        accounts.set_password_hash(self.db, account_id, self.password_hash)
+        return account_id
+
+    def _things(self, template: str, resident: people.Resident, account: int, turn: int) -> dict[str, object]:
+        """Whatever the path or its form names, newly made if the request could use it up."""
+        db, now = self.db, wall_clock()
+        ids: dict[str, Any] = {"resident_id": resident.id, "home_id": resident.home_id}
+        if "watch" in template or "survey" in template:
+            ids["watch_id"], _ = watches.pair_watch(db, resident.id, now)
+        if "contact_id" in template:
+            ids["contact_id"] = add_contact(db, self.id, "Simulated carer", ADDRESS)
+        if template.startswith("/team"):
+            ids["account_id"] = self._account(f"second{turn}", Role.CAREGIVER)
+        if template.endswith("tokens/revoke"):
+            credentials.issue(db, Kind.API, account, now)
+            ids["token_id"] = credentials.held_by(db, Kind.API, account, now)[0].id
+        if "alert_id" in template or template.startswith("/a/"):
+            ids["alert_id"] = raise_alert(db, resident.id, "long_stay", "urgent", "Simulated.", now, now)
+            ids["token"] = issue_link(db, ids["alert_id"], None, now)
+        if kind := LINKS.get(template.split("/")[1]):
+            ids["token"] = credentials.issue(db, kind, None if kind is Kind.FIRST_RUN else account, now)
+            db.execute("UPDATE accounts SET password_hash = NULL")  # or there could be no first run
+        if template.endswith("/train"):
+            survey = simulate_survey(HOME, SCANS_PER_ROOM * self.scale)
+            for label, room in enumerate(survey.rooms):
+                surveys.add_scans(db, resident.home_id, room, survey.scans[survey.labels == label])
+        return ids
+
+    def _form(self, template: str, resident: people.Resident, turn: int) -> dict[str, str]:
+        newcomer = {"name": "Kim", "email": f"new{turn}@care.invalid", "team": "New", "password": PASSWORD}
+        own = {
+            "/sign-in": {"email": f"first{turn}@care.invalid", "password": PASSWORD},
+            "/welcome/{token:str}": newcomer,
+            "/invitation/{token:str}": newcomer,
+            "/a/{token:str}": {"answer": "acknowledge"},
+            "/setup/enrol": {},
+            "/homes/{home_id:int}/rooms/change": {"room": "hall", "name": "hall", "kind": "living"},
+            R + "/erase": {"name": people.resident(self.db, resident.id).name},
+        }
+        return (FORMS | own)[template]
+
+
+def time_routes(team: Team, runs: int) -> dict[str, float]:
+    """Print each route's times, and give the slowest of each method."""
+    slowest = {"GET": 0.0, "POST": 0.0}
     print(f"{'ms':64}{'first':>7}{'median':>7}{'worst':>7}{'kB':>7}")
-    for number, path in enumerate(paths(wall_clock())):
-        taken = []
-        for run in range(runs):
-            chosen = {name: among[(run * 31 + number) % len(among)] for name, among in ids.items()}
-            started = time.perf_counter()
-            answer = client.get(path.replace(":int", "").format_map(chosen)).raise_for_status()
-            taken.append((time.perf_counter() - started) * 1000)
-        figures = (taken[0], statistics.median(taken), max(taken), len(answer.content) / 1000)
-        print(f"{re.sub(r'{.*}', 'ID', path):64}" + "".join(f"{figure:7.0f}" for figure in figures))
-        slowest = max(slowest, *taken)
+    for method, template in requests():
+        taken, sizes = zip(*(team.time(method, template) for _ in range(runs)), strict=True)
+        figures = (taken[0], statistics.median(taken), max(taken), sizes[-1] / 1000)
+        name = f"{method} {re.sub(r'{.*}', 'ID', template)}"
+        print(f"{name:64}" + "".join(f"{figure:7.0f}" for figure in figures), flush=True)
+        slowest[method] = max(slowest[method], *taken)
     return slowest
 
 
@@ -72,23 +168,19 @@ def fill_record(db: Connection, team_id: int, days: int) -> None:
     db.execute("ANALYZE audit")
 
 
-def main(residents: int = 200, days: int = 365, runs: int = 7) -> None:
+def main(residents: int = 200, days: int = 365, scale: int = 1, runs: int = 5) -> None:
     with tempfile.TemporaryDirectory() as home:
         settings = Settings(home=home, cache=read_settings().cache, port=free_port())
         with running_database(settings, timescale=True) as url, connect(url) as db:
-            team_id = populate(db, residents=residents, days=days, now=wall_clock())
+            team_id = populate(db, residents=residents * scale, days=days, now=wall_clock())
             fill_record(db, team_id, days)
             with (
-                running_platform(settings, services=("gateway",), quiet=True),
-                httpx.Client(base_url=settings.base_url, trust_env=False, timeout=60) as client,
+                running_platform(settings, services=("gateway",), quiet=True),  # no notifier: nothing is sent
+                httpx.Client(base_url=settings.base_url, trust_env=False, timeout=600) as client,
             ):
-                client.get(demo_link(db, settings, team_id))
-                slowest = time_pages(client, db, runs)
-    print(
-        json.dumps(
-            {"residents": residents, "days": days, "slowest_ms": round(slowest), "target_ms": TARGET_MS}
-        )
-    )
+                slowest = time_routes(Team(db, team_id, client, scale, people.residents(db)), runs)
+    times = {"slowest_ms": round(slowest["GET"]), "slowest_action_ms": round(slowest["POST"])}
+    print(json.dumps({"residents": residents * scale, "days": days, **times, "target_ms": TARGET_MS}))
 
 
 if __name__ == "__main__":

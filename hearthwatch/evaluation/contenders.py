@@ -94,9 +94,7 @@ def peers(survey: Survey, seed: int = 0) -> dict[str, Contender]:
         "random forest": RandomForestClassifier(
             _TREES, max_leaf_nodes=leaves if count > leaves else None, random_state=seed
         ),
-        "naive Bayes": GaussianNB(
-            var_smoothing=1e-3
-        ),  # an access point that a room never hears has no variance
+        "naive Bayes": GaussianNB(var_smoothing=1e-3),  # what a room never hears has no variance
         "MLP": make_pipeline(StandardScaler(), MLPClassifier(max_iter=epochs, random_state=seed)),
     }
     return {name: from_classifier(classifier) for name, classifier in classifiers.items()}

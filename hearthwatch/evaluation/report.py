@@ -46,6 +46,10 @@ def html_report(evaluation: Evaluation, ranks: RankTable | None = None) -> str:
 
 
 def _headlines(evaluation: Evaluation, ranks: RankTable | None) -> list[Table]:
+    return list(filter(None, (_summary(evaluation), _metres(evaluation), _ranks(ranks) if ranks else None)))
+
+
+def _summary(evaluation: Evaluation) -> Table:
     rows = [
         [
             name,
@@ -61,29 +65,25 @@ def _headlines(evaluation: Evaluation, ranks: RankTable | None) -> list[Table]:
     note = (
         f"Room changes in the truth: {evaluation.true_changes:,}. Naming no room is wrong in a surveyed one."
     )
-    headlines = [Table(f"Methods at S = {evaluation.window}", note, header, rows)]
-    if metres := [
-        [
-            name,
-            *(
-                f"{value:.2f}"
-                for value in (result.errors.mean(), *np.percentile(result.errors, (50, 75, 95)))
-            ),
-        ]
+    return Table(f"Methods at S = {evaluation.window}", note, header, rows)
+
+
+def _metres(evaluation: Evaluation) -> Table | None:
+    rows = [
+        [name, *map("{:.2f}".format, (errors.mean(), *np.percentile(errors, (50, 75, 95))))]
         for name, result in evaluation.results.items()
-        if result.errors is not None
-    ]:
-        note = "From the true position to the best place. The other tables count the nearest place as right."
-        header = ["Method", "Mean", "Median", "75%", "95%"]
-        headlines.append(Table(f"Error in metres at S = {evaluation.window}", note, header, metres))
-    if ranks:
-        frames, columns = (sorted(set(values)) for values in zip(*ranks, strict=True))
-        rows = [[f"{frame}", *(f"{ranks[frame, rank]:.2f}" for rank in columns)] for frame in frames]
-        note = "Each estimate rests on one frame of p scans. κ cannot exceed p - 1 or the access points."
-        headlines.append(
-            Table("hmm-dmd: mean error in metres", note, ["p", *(f"κ = {k}" for k in columns)], rows)
-        )
-    return headlines
+        if (errors := result.errors) is not None
+    ]
+    note = "From the true position to the best place. The other tables count the nearest place as right."
+    header = ["Method", "Mean", "Median", "75%", "95%"]
+    return Table(f"Error in metres at S = {evaluation.window}", note, header, rows) if rows else None
+
+
+def _ranks(ranks: RankTable) -> Table:
+    frames, columns = (sorted(set(values)) for values in zip(*ranks, strict=True))
+    rows = [[f"{frame}", *(f"{ranks[frame, rank]:.2f}" for rank in columns)] for frame in frames]
+    note = "Each estimate rests on one frame of p scans. κ cannot exceed p - 1 or the access points."
+    return Table("hmm-dmd: mean error in metres", note, ["p", *(f"κ = {k}" for k in columns)], rows)
 
 
 def _by_window(evaluation: Evaluation) -> list[Table]:

@@ -18,7 +18,7 @@ from hearthwatch.errors import InputError
 from hearthwatch.settings import Settings
 from hearthwatch.store.connection import open_pool
 
-from . import api, gate
+from . import api, gate, openapi
 from .failures import explain
 from .forms import read_form
 from .pages import (
@@ -56,6 +56,7 @@ ROUTES = [
     *survey.routes,
     *privacy.routes,
     *api.routes,
+    *openapi.routes,
 ]
 
 HEADERS = {

@@ -12,9 +12,10 @@ from psycopg import OperationalError
 from hearthwatch.errors import InputError
 
 from .formats import sentence
+from .published import Error
 from .rendering import render
 from .routing import API_PREFIX
-from .visit import Reply, redirect
+from .visit import Reply, json_reply, redirect
 
 log = logging.getLogger(__name__)
 
@@ -44,8 +45,10 @@ def explain(request: Request[Any, Any, Any], error: Exception) -> Reply:
     message = _MESSAGES.get(status) or sentence(getattr(error, "detail", str(error)))
     path = request.scope["path"]
     if path.startswith(API_PREFIX):
-        headers = {"WWW-Authenticate": "Bearer"} if status == 401 else {}
-        return Response({"error": message}, media_type=MediaType.JSON, status_code=status, headers=headers)
+        reply = json_reply(Error(message), status)
+        if status == 401:
+            reply.set_header("WWW-Authenticate", "Bearer")
+        return reply
     if status == 401:
         wanted = {"next": path} if request.method == "GET" and path != "/" else {}
         return redirect(f"/sign-in?{urlencode(wanted)}".rstrip("?"))

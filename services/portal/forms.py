@@ -30,6 +30,11 @@ class Form:
         """Exactly as typed: for a password, or for what the store checks itself."""
         return self.values.get(name, "")
 
+    def refuse_others(self, *names: str) -> None:
+        """A program that misspells a parameter would otherwise get another answer than it asked for."""
+        if unknown := sorted(self.values.keys() - set(names)):
+            raise InputError(f"there is no parameter {unknown[0][:40]!r} here")
+
     def choice(self, name: str, choices: Collection[str]) -> str:
         if self.text(name) not in choices:
             raise InputError(f"{_label(name)} must be one of: {', '.join(choices)}")

@@ -102,6 +102,10 @@ def redirect(location: str) -> Reply:
     return Response("", media_type=MediaType.TEXT, status_code=HTTP_303_SEE_OTHER, headers=headers)
 
 
+def json_reply(content: object, status: int = HTTP_200_OK) -> Reply:
+    return Response(content, media_type=MediaType.JSON, status_code=status)
+
+
 def download(file: IO[bytes], name: str, media_type: str) -> Reply:
     """Send the whole file, and close it."""
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import httpx
 from argon2 import PasswordHasher, profiles
 
+from benchmarks.forms import ADDRESS, PASSWORD
 from hearthwatch.alerting.contacts import add_contact
 from hearthwatch.alerting.life import raise_alert
 from hearthwatch.clock import HOUR, wall_clock
@@ -19,9 +20,7 @@ from hearthwatch.store.accounts import Role
 from hearthwatch.store.connection import Connection
 from hearthwatch.store.credentials import Kind
 
-PASSWORD = "four plain words here"
 QUICK_HASH = PasswordHasher.from_parameters(profiles.CHEAPEST).hash(PASSWORD)
-ADDRESS = "tgram://123456789:hook-secret/987654321"  # no notifier runs, so nothing is ever sent to it
 
 
 class MovableClock:

@@ -3,7 +3,6 @@
 import csv
 import io
 import re
-from datetime import timedelta
 from html.parser import HTMLParser
 from urllib.parse import unquote
 
@@ -11,7 +10,7 @@ import pytest
 from litestar.testing import TestClient
 from psycopg import sql
 
-from hearthwatch.clock import to_datetime, wall_clock
+from benchmarks.forms import FORMS, R
 from hearthwatch.services.portal.app import ROUTES, create_app
 from hearthwatch.services.portal.routing import Access
 from hearthwatch.simulator import simulate_home, simulate_survey
@@ -19,12 +18,9 @@ from hearthwatch.store import credentials, models, surveys
 from hearthwatch.store.credentials import Kind
 from hearthwatch.training import train_home
 
-from .people import ADDRESS, PASSWORD, words
+from .people import words
 
 pytestmark = pytest.mark.caregivers
-
-NEXT_WEEK = str(to_datetime(wall_clock()).date() + timedelta(days=7))
-R = "/residents/{resident_id:int}"
 
 OPEN_TO_ANYONE = {
     "/sign-in",
@@ -32,51 +28,9 @@ OPEN_TO_ANYONE = {
     "/invitation/{token:str}",
     "/demo/{token:str}",
     "/a/{token:str}",
+    "/api/v1/openapi.json",
 }
 
-# A form that each action accepts, so that a refusal can only be for who sent it.
-FORMS = {
-    "/sign-out": {},
-    "/account/sessions/revoke": {},
-    "/account/password": {"current": PASSWORD, "password": "five other plain words here"},
-    "/account/tokens": {"purpose": "Rota"},
-    "/account/tokens/revoke": {"token": "{token_id}"},
-    "/team": {"name": "Kim", "email": "kim{account_id}@care.test", "role": "caregiver"},
-    "/team/{account_id:int}/invite": {},
-    "/team/{account_id:int}/role": {"role": "administrator"},
-    "/team/{account_id:int}/revoke": {},
-    "/alerts/{alert_id:int}": {"answer": "resolve"},
-    "/contacts": {"name": "Kim", "address": ADDRESS},
-    "/contacts/hours": {"time_zone": "Europe/Paris", "digest": "09:00"},
-    "/contacts/{contact_id:int}": {"name": "Kim", "from": "08:00", "until": "20:00"},
-    "/contacts/{contact_id:int}/move": {"place": "1"},
-    "/contacts/{contact_id:int}/remove": {},
-    "/contacts/{contact_id:int}/test": {},
-    "/setup/residents": {"name": "Kim", "home": "Flat 2", "time_zone": "UTC", "rooms": "bedroom"},
-    "/setup/enrol": {"files": {"sheet": b"name,timezone\nKim,Europe/London\n"}},
-    "/homes/{home_id:int}": {"home": "Flat 2"},
-    "/homes/{home_id:int}/rooms": {"room": "study"},
-    "/homes/{home_id:int}/rooms/change": {"room": "kitchen", "name": "galley", "kind": "living"},
-    "/homes/{home_id:int}/rooms/drop": {"room": "kitchen"},
-    "/homes/{home_id:int}/time-zone": {"time_zone": "Europe/Paris"},
-    "/homes/{home_id:int}/residents": {"name": "Kim"},
-    "/watches/{watch_id:int}/revoke": {},
-    R + "/pause": {"until": NEXT_WEEK},
-    R + "/resume": {},
-    R + "/rules": {"bathroom_minutes": "45"},
-    R + "/details": {"name": "Kim"},
-    R + "/charging": {"room": "0", "from": "22:00", "until": "07:00"},
-    R + "/watches": {},
-    R + "/survey/start": {"room": "kitchen", "watch": "{watch_id}"},
-    R + "/survey/stop": {},
-    R + "/survey/train": {},
-    R + "/survey/roll-back": {"version": "1"},
-    R + "/consent": {"decision": "withdrawn", "decided_by": "Kim"},
-    R + "/export": {},
-    R + "/erase": {"name": "Robin"},
-    "/api/v1/alerts/{alert_id:int}/acknowledge": {},
-    "/api/v1/alerts/{alert_id:int}/resolve": {},
-}
 FOR_CAREGIVERS = re.compile(
     r"/(api/.*|account.*|sign-out|alerts.*|contacts/.*/test|residents/[^/]*(/pause|/resume)?)?"
 )
@@ -180,7 +134,8 @@ def test_another_teams_things_cannot_be_read_or_changed(site, ours, theirs, rout
 
 @each(PAGES)
 def test_no_page_shows_anything_of_another_team(ours, theirs, route):
-    answer = ours.administrator.get(ours.path(route.path), params={"resident": theirs.ids["resident_id"]})
+    query = {} if route.path.startswith("/api/") else {"resident": theirs.ids["resident_id"]}
+    answer = ours.administrator.get(ours.path(route.path), params=query)
     assert answer.status_code == 200
     assert "zebedee" not in answer.text.lower()
 

@@ -4,12 +4,17 @@ from datetime import datetime, timedelta
 from itertools import pairwise
 
 import pytest
+import schemathesis
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 from benchmarks.population import populate
 from hearthwatch.clock import to_datetime
+from hearthwatch.services.portal.api import routes
 from hearthwatch.store import credentials, people
 from hearthwatch.store.accounts import Role
 from hearthwatch.store.credentials import Kind
+from tests.gateway.test_fuzzing import CHECKS
 
 pytestmark = pytest.mark.caregivers
 
@@ -107,6 +112,7 @@ def test_an_alert_is_answered_through_the_api_and_the_list_says_by_whom(pages, a
         ("/residents/1/days?from=2020-01-01", "at most 366 days"),
         ("/residents/1/stays?from=2020-01-02&to=2020-01-01", "in order"),
         ("/residents/1/stays?to=9999-12-31", "out of range"),
+        ("/residents/1/stays?since=2020-01-01", "no parameter 'since'"),
         ("/alerts?limit=0", "from 1 to 1000"),
         ("/alerts?unresolved=maybe", "true, false"),
     ],
@@ -120,3 +126,24 @@ def test_the_api_names_what_is_wrong(api, path, words):
 def test_an_api_token_opens_no_page(site, api):
     assert api.get(site.url + "/account").status_code == 303
     assert api.get("/residents/99999999999999999999").status_code == 404
+
+
+@pytest.mark.filterwarnings("ignore::hypothesis.errors.HypothesisWarning")
+@pytest.mark.parametrize("route", routes, ids=lambda route: route.path)
+def test_every_request_generated_from_the_description_gets_a_described_answer(site, api, route):
+    """It answers alerts, so it comes last."""
+    schema = schemathesis.openapi.from_url(site.url + "/api/v1/openapi.json")
+    operation = schema[route.path.replace(":int", "")][route.method]
+    statuses = set()
+    for mode in schemathesis.GenerationMode:
+
+        @given(operation.as_strategy(generation_mode=mode), st.integers(0, 5))
+        @settings(max_examples=20, suppress_health_check=list(HealthCheck))
+        def check(case, known):
+            if known and case.meta.generation.mode == "positive":
+                case.path_parameters = dict.fromkeys(case.path_parameters, known)
+            headers = {"Authorization": api.headers["Authorization"]}
+            statuses.add(case.call_and_validate(headers=headers, checks=CHECKS).status_code)
+
+        check()
+    assert 200 in statuses

@@ -72,9 +72,7 @@ class DmdModel(WindowedModel):
     def _score(self, rssi: NDArray[np.int8], lasts: NDArray[np.int64], lengths: NDArray[np.int64]) -> Floats:
         """Windows share frames, so each distinct frame, a last scan and a length, is worked out once."""
         frame = self.features.frame
-        steps = np.maximum(
-            lengths // frame, 1
-        )  # scans left over from whole frames would count as much as one
+        steps = np.maximum(lengths // frame, 1)  # left-over scans would count as much as a whole frame
         back = frame * np.minimum(np.arange(steps.max())[::-1], steps[:, None] - 1)  # (n, t) oldest first
         shape = len(rssi), frame + 1
         frames = np.ravel_multi_index(

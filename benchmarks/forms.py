@@ -1,0 +1,53 @@
+"""A form that each of the portal's actions accepts. A value's `{…}` stands for the id of such a thing."""
+
+from datetime import timedelta
+
+from hearthwatch.clock import to_datetime, wall_clock
+
+PASSWORD = "four plain words here"
+ADDRESS = "tgram://123456789:hook-secret/987654321"  # no notifier runs, so nothing is ever sent to it
+NEXT_WEEK = str(to_datetime(wall_clock()).date() + timedelta(days=7))
+R = "/residents/{resident_id:int}"
+
+FORMS = {
+    "/sign-out": {},
+    "/account/sessions/revoke": {},
+    "/account/password": {"current": PASSWORD, "password": "five other plain words here"},
+    "/account/tokens": {"purpose": "Rota"},
+    "/account/tokens/revoke": {"token": "{token_id}"},
+    "/team": {"name": "Kim", "email": "kim{account_id}@care.test", "role": "caregiver"},
+    "/team/{account_id:int}/invite": {},
+    "/team/{account_id:int}/role": {"role": "administrator"},
+    "/team/{account_id:int}/revoke": {},
+    "/alerts/{alert_id:int}": {"answer": "resolve"},
+    "/contacts": {"name": "Kim", "address": ADDRESS},
+    "/contacts/hours": {"time_zone": "Europe/Paris", "digest": "09:00"},
+    "/contacts/{contact_id:int}": {"name": "Kim", "from": "08:00", "until": "20:00"},
+    "/contacts/{contact_id:int}/move": {"place": "1"},
+    "/contacts/{contact_id:int}/remove": {},
+    "/contacts/{contact_id:int}/test": {},
+    "/setup/residents": {"name": "Kim", "home": "Flat 2", "time_zone": "UTC", "rooms": "bedroom"},
+    "/setup/enrol": {"files": {"sheet": b"name,timezone\nKim,Europe/London\n"}},
+    "/homes/{home_id:int}": {"home": "Flat 2"},
+    "/homes/{home_id:int}/rooms": {"room": "study"},
+    "/homes/{home_id:int}/rooms/change": {"room": "kitchen", "name": "galley", "kind": "living"},
+    "/homes/{home_id:int}/rooms/drop": {"room": "kitchen"},
+    "/homes/{home_id:int}/time-zone": {"time_zone": "Europe/Paris"},
+    "/homes/{home_id:int}/residents": {"name": "Kim"},
+    "/watches/{watch_id:int}/revoke": {},
+    R + "/pause": {"until": NEXT_WEEK},
+    R + "/resume": {},
+    R + "/rules": {"bathroom_minutes": "45"},
+    R + "/details": {"name": "Kim"},
+    R + "/charging": {"room": "0", "from": "22:00", "until": "07:00"},
+    R + "/watches": {},
+    R + "/survey/start": {"room": "kitchen", "watch": "{watch_id}"},
+    R + "/survey/stop": {},
+    R + "/survey/train": {},
+    R + "/survey/roll-back": {"version": "1"},
+    R + "/consent": {"decision": "withdrawn", "decided_by": "Kim"},
+    R + "/export": {},
+    R + "/erase": {"name": "Robin"},
+    "/api/v1/alerts/{alert_id:int}/acknowledge": {},
+    "/api/v1/alerts/{alert_id:int}/resolve": {},
+}
