@@ -62,12 +62,17 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, rename=lambda name: PR
 
     @property
     def local_url(self) -> str:
-        return f"http://127.0.0.1:{self.port}"
+        return self.url_on(self.port)
 
     @property
     def base_url(self) -> str:
         """What links and QR codes start with."""
         return (self.public_url or self.local_url).rstrip("/")
+
+    def url_on(self, port: int) -> str:
+        """How this machine reaches a server of ours."""
+        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.host, self.host)
+        return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
     def environment(self) -> dict[str, str]:
         """The variables that give a child process these settings."""

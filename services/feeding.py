@@ -11,15 +11,13 @@ from hearthwatch.settings import Settings
 from hearthwatch.store import heartbeats
 from hearthwatch.store.connection import Connection
 
-from .runtime.platform import local_address
-
 PATIENCE_SECONDS = 600  # for a service that is starting, or working through a long recording
 SCANS_PER_UPLOAD = 2000
 
 
 def upload(settings: Settings, token: str, bodies: Iterable[bytes]) -> None:
     """Post each body, in order, until the gateway has kept it."""
-    url = f"{local_address(settings, settings.port)}/v1/scans"
+    url = f"{settings.local_url}/v1/scans"
     headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
     with httpx.Client(headers=headers, timeout=60, trust_env=False) as client:
         for body in bodies:

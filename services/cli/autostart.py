@@ -40,7 +40,8 @@ def autostart(
 def _save_settings(settings: Settings) -> Path:
     """Add to what was saved before, so that a run from a bare shell forgets nothing."""
     file = private_folder(settings) / SETTINGS_FILE
-    file.touch(mode=0o600)
+    file.touch()
+    file.chmod(0o600)  # it may have been made by hand
     for name, value in settings.environment().items():
         if os.environ.get(name) and name != f"{PREFIX}HOME":
             is_path = name.endswith(("_FILE", "_CACHE"))

@@ -12,7 +12,7 @@ from hearthwatch.errors import InputError
 from hearthwatch.settings import read_settings
 from hearthwatch.store.connection import connect
 
-from ..runtime.database import has_private_database, running_database
+from ..runtime.database import has_database, running_database
 from ..runtime.fetching import progress
 from ..runtime.folders import new_private_file
 
@@ -20,7 +20,7 @@ from ..runtime.folders import new_private_file
 def backup(file: Annotated[Path, typer.Argument(help="The ZIP file to make. It must be new.")]) -> None:
     """Write the whole database to one file, which only you can read. Hearthwatch may go on running."""
     settings = read_settings()
-    if settings.database_url is None and not has_private_database(settings):
+    if not has_database(settings):
         raise InputError(
             f"there is no database in {settings.data_folder}; HEARTHWATCH_HOME names the data folder"
         )

@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-import psycopg
-
 from hearthwatch.errors import InputError
 from hearthwatch.settings import read_settings
 from hearthwatch.store import people
@@ -18,10 +16,7 @@ from ..runtime.database import running_database
 def database() -> Iterator[Connection]:
     """A connection to the installation's database. The private one is started if it is not running."""
     with running_database(read_settings()) as url, connect(url) as db:
-        try:
-            yield db
-        except psycopg.OperationalError as error:
-            raise InputError(f"the database failed: {str(error).splitlines()[0]}") from None
+        yield db
 
 
 def team_id(db: Connection, typed: str | None) -> int:

@@ -19,12 +19,13 @@ from hearthwatch.clock import MINUTE, to_datetime, wall_clock
 from hearthwatch.errors import InputError
 from hearthwatch.settings import Settings, read_settings
 from hearthwatch.store import alerts, people
-from hearthwatch.store.connection import Connection, connect
+from hearthwatch.store.connection import Connection
 from hearthwatch.store.derived import last_days
 
 from ..demonstration import HISTORY_DAYS, TEAM, TIMEZONE, SimulatedResident, enrol_simulated
 from ..feeding import wait_until_stored
 from ..portal.links import demo_link
+from ..runtime.database import has_database
 from ..runtime.fetching import progress
 from ..runtime.folders import private_folder
 from ..runtime.platform import Platform, running_platform
@@ -51,8 +52,7 @@ def demo(
         running_platform(settings, kafka, ("gateway", "processor"), quiet=True) as platform,
     ):
         settings = platform.settings
-        assert settings.database_url is not None
-        with connect(settings.database_url) as db:
+        with platform.connect() as db:
             team_id = people.ensure_team(db, TEAM)
             residents = _live_history(db, settings, team_id, seed)
             for resident in residents:
@@ -76,7 +76,8 @@ def _demo_settings() -> Iterator[Settings]:
         raise InputError("a demo is running already; stop it first") from None
     with lock:
         shutil.rmtree(folder / "data", ignore_errors=True)
-        yield Settings(home=str(folder / "data"), cache=real.cache, port=free_port(real.port))
+        port = free_port(None if has_database(real) else real.port)  # watches may be uploading to it
+        yield Settings(home=str(folder / "data"), cache=real.cache, port=port)
 
 
 def _live_history(db: Connection, settings: Settings, team_id: int, seed: int) -> list[SimulatedResident]:

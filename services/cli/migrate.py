@@ -8,7 +8,7 @@ from ..runtime.database import running_database
 
 
 def migrate() -> None:
-    """Create or upgrade the database's tables, and create the Kafka topic. Services do so as they start."""
+    """Create or upgrade the database's tables, and create the Kafka topic."""
     settings = read_settings()
     with running_database(settings):
         print(f"The database is at version {max(migrations())}.")

@@ -19,7 +19,7 @@ from hearthwatch.scans import Scans, Survey
 from hearthwatch.settings import read_settings
 from hearthwatch.simulator import Watch, simulate_uploads
 from hearthwatch.store import people, uploads, watches
-from hearthwatch.store.connection import Connection, allow_slow_transaction, connect
+from hearthwatch.store.connection import Connection, allow_slow_transaction
 from hearthwatch.store.derived import count_derived
 from hearthwatch.teams import REPLAY_TEAM
 from hearthwatch.training import train_home_from
@@ -48,8 +48,7 @@ def replay(
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with running_platform(settings, kafka, ("gateway", "processor"), quiet=True) as platform:
         settings = platform.settings
-        assert settings.database_url is not None
-        with connect(settings.database_url) as db:
+        with platform.connect() as db:
             resident, token = _enrol(db, labelled, recording, method, timezone)
             progress.print(
                 f"Sending {len(recording):,} scans as resident {resident.id} of the team {REPLAY_TEAM}"

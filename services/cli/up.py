@@ -6,14 +6,12 @@ from typing import Annotated
 import typer
 
 from hearthwatch.settings import Settings, read_settings
-from hearthwatch.store.connection import connect
 
 from ..metrics import DEFAULT_PORTS
 from ..portal.links import first_run_link
 from ..runtime.advice import exposure, unheard_failures
-from ..runtime.broker import has_private_broker
 from ..runtime.fetching import progress
-from ..runtime.platform import SERVICES, local_address, running_platform
+from ..runtime.platform import SERVICES, Platform, running_platform
 
 WithKafka = Annotated[bool, typer.Option("--kafka", help="Also run a local Kafka broker and a Faust worker.")]
 
@@ -23,14 +21,8 @@ def up(kafka: WithKafka = False) -> None:
     settings = read_settings()
     for stop in (signal.SIGINT, signal.SIGTERM):  # a shell ignores the first in its background jobs
         signal.signal(stop, signal.default_int_handler)
-    if not kafka and not settings.kafka and has_private_broker(settings):
-        # Scans that were answered with 2xx may still wait in it.
-        progress.print(
-            "This data folder has a broker, so it is started too; see docs/running.md to give it up"
-        )
-        kafka = True
     with running_platform(settings, kafka, metrics_ports=_metrics_ports(settings)) as platform:
-        _announce(platform.settings)
+        _announce(platform)
         platform.wait()
 
 
@@ -40,13 +32,13 @@ def _metrics_ports(settings: Settings) -> dict[str, int]:
     return {name: port for port, name in enumerate(SERVICES, settings.metrics_port)}
 
 
-def _announce(settings: Settings) -> None:
-    assert settings.database_url
-    with connect(settings.database_url) as db:
+def _announce(platform: Platform) -> None:
+    settings = platform.settings
+    with platform.connect() as db:
         link = first_run_link(db, settings)
     for finding in (*unheard_failures(settings), *exposure(settings)):
         progress.print(f"warning: {finding.text} {finding.remedy}")
-    print(f"Hearthwatch is running at {settings.public_url or local_address(settings, settings.port)}")
+    print(f"Hearthwatch is running at {settings.base_url}")
     if link:
         print(f"Create the first account at {link}")
     print(f"Its data is in {settings.data_folder}. Ctrl-C stops it.", flush=True)

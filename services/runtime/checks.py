@@ -20,8 +20,8 @@ from hearthwatch.store.migrations import applied_versions, has_timescale, migrat
 from . import systemd
 from .advice import Finding, exposure
 from .broker import has_private_broker, with_private_broker
-from .database import has_private_database, running_database
-from .platform import READY_SECONDS, is_ready, local_address
+from .database import has_database, running_database
+from .platform import READY_SECONDS, is_ready
 
 SPARE_BYTES = 3 * 10**9  # PostgreSQL's write-ahead log alone may take two thirds of this
 CLOCK_TOLERANCE = 30 * SECOND
@@ -67,7 +67,7 @@ def _data_folder(settings: Settings) -> Iterator[Finding]:
 
 
 def _database(settings: Settings, clock: Clock) -> Iterator[Finding]:
-    if settings.database_url is None and not has_private_database(settings):
+    if not has_database(settings):
         remedy = f"If your data is elsewhere, set HEARTHWATCH_HOME. {_START}"
         yield Finding("problem", f"There is no database in {settings.data_folder}.", remedy)
         return
@@ -148,11 +148,8 @@ def _gateway(settings: Settings) -> Iterator[Finding]:
             why = error.response.status_code if isinstance(error, httpx.HTTPStatusError) else error
             remedy = "Check the name, the proxy and its certificate." if is_ready(settings) else _START
             yield Finding("problem", f"Watches cannot upload to {settings.base_url}: {why}", remedy)
-        else:
-            yield Finding("ok", f"Uploads are accepted at {settings.base_url}.")
-    elif is_ready(settings):
-        yield Finding("ok", f"Uploads are accepted at {local_address(settings, settings.port)}.")
-    else:
-        yield Finding(
-            "problem", f"Nothing accepts uploads at {local_address(settings, settings.port)}.", _START
-        )
+            return
+    elif not is_ready(settings):
+        yield Finding("problem", f"Nothing accepts uploads at {settings.base_url}.", _START)
+        return
+    yield Finding("ok", f"Uploads are accepted at {settings.base_url}.")

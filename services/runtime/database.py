@@ -75,21 +75,31 @@ def running_database(settings: Settings, timescale: bool = False, migrated: bool
         if url is None:
             stack.enter_context(database_process(settings, timescale)).wait_until_ready()
             url = private_database(settings).url
-        with reach(url) as db:
+        with reaching(url) as db:
             if migrated:
                 migrate(db)
-        yield url
+            db.close()  # or a restore would find another client
+            yield url
 
 
-def reach(url: str) -> Connection:
+@contextmanager
+def reaching(url: str) -> Iterator[Connection]:
+    """A connection, and plain words for what an operator can mend: a server that is down, full or closed."""
     try:
-        return connect(url)
+        db = connect(url)
     except psycopg.OperationalError as error:
         raise InputError(f"cannot reach the database: {str(error).splitlines()[0]}") from None
     except psycopg.ProgrammingError:  # its message would repeat the password
         raise InputError(
             "HEARTHWATCH_DATABASE_URL must look like postgresql://USER:PASSWORD@HOST/NAME"
         ) from None
+    try:
+        with db:
+            yield db
+    except psycopg.OperationalError as error:
+        raise InputError(f"the database failed: {str(error).splitlines()[0]}") from None
+    except psycopg.errors.InsufficientPrivilege as error:
+        raise InputError(f"the database's user must own it: {error.diag.message_primary}") from None
 
 
 def database_process(settings: Settings, timescale: bool = False) -> Process:
@@ -104,7 +114,11 @@ def database_process(settings: Settings, timescale: bool = False) -> Process:
     )
 
 
-def has_private_database(settings: Settings) -> bool:
+def has_database(settings: Settings) -> bool:
+    return settings.database_url is not None or _has_private_database(settings)
+
+
+def _has_private_database(settings: Settings) -> bool:
     return (settings.data_folder / "database/17").exists()
 
 
@@ -121,7 +135,7 @@ def private_database(settings: Settings) -> PrivateDatabase:
 def database_program(settings: Settings, timescale: bool = False) -> Program:
     """Fetch the server and create the database as needed. Call it only while the server is not running."""
     folder = private_folder(settings, "database")
-    is_new = not has_private_database(settings)
+    is_new = not _has_private_database(settings)
     if is_new:
         timescale = timescale and _can_have_timescale(settings)
         database = PrivateDatabase(timescale=timescale, port=free_port(), password=secrets.token_hex(24))

@@ -68,25 +68,9 @@ def _download(settings: Settings, java: Path, folder: Path) -> None:
     authorities = ssl.get_default_verify_paths().cafile
     if authorities and java.is_relative_to(settings.cache_folder.resolve()):
         # A fetched Java trusts only its own list, which lacks the authority of a company's proxy or mirror.
-        export = [
-            "pkcs12",
-            "-export",
-            "-nokeys",
-            "-jdktrust",
-            "anyExtendedKeyUsage",
-            "-passout",
-            "pass:public",
-        ]
-        run(
-            [
-                _fetched_tools(settings) / "openssl",
-                *export,
-                "-in",
-                authorities,
-                "-out",
-                folder / "trusted.p12",
-            ]
-        )
+        export = ["pkcs12", "-export", "-nokeys", "-jdktrust", "anyExtendedKeyUsage", "-in", authorities]
+        export += ["-out", "trusted.p12", "-passout", "pass:public"]
+        run([_fetched_tools(settings) / "openssl", *export], cwd=folder)
         options += ["-Djavax.net.ssl.trustStore=trusted.p12", "-Djavax.net.ssl.trustStorePassword=public"]
     run(
         [maven, *options, goal, "-DoutputDirectory=libs"],

@@ -15,10 +15,11 @@ from msgspec.structs import replace
 
 from hearthwatch.errors import InputError
 from hearthwatch.settings import Settings
+from hearthwatch.store.connection import Connection, connect
 from hearthwatch.store.migrations import has_timescale, migrate
 
-from .broker import broker_process, with_private_broker
-from .database import database_process, private_database, reach
+from .broker import broker_process, has_private_broker, with_private_broker
+from .database import database_process, private_database, reaching
 from .fetching import progress
 from .folders import log_file, private_folder
 from .keeper import Program
@@ -66,6 +67,10 @@ class Platform:
             )
         )
 
+    def connect(self) -> Connection:
+        assert self.settings.database_url is not None
+        return connect(self.settings.database_url)
+
     def pid(self, name: str) -> int:
         return self._processes[name].pid()
 
@@ -73,7 +78,7 @@ class Platform:
         return {name: process.pid() for name, process in self._processes.items() if process.is_wanted}
 
     def metrics_url(self, name: str) -> str:
-        return f"{local_address(self.settings, self._metrics_ports[name])}/metrics"
+        return f"{self.settings.url_on(self._metrics_ports[name])}/metrics"
 
     def stop(self, name: str) -> None:
         self._processes[name].stop()
@@ -120,6 +125,10 @@ def running_platform(
             f"cannot listen on {settings.host} port {settings.port}. Is Hearthwatch running already? "
             "HEARTHWATCH_PORT chooses another port"
         )
+    if not kafka and not settings.kafka and has_private_broker(settings):
+        # Accepted scans may wait in it, and a heartbeat that went round it would say that they were stored.
+        progress.print("This data folder has a broker, so it is used; see docs/running.md to give it up")
+        kafka = True
     with ExitStack() as stack:
         run_folder = Path(tempfile.mkdtemp(dir=private_folder(settings, "run")))
         stack.callback(shutil.rmtree, run_folder, ignore_errors=True)
@@ -132,7 +141,7 @@ def running_platform(
 
 def is_ready(settings: Settings) -> bool:
     """Whether the gateway on this machine can keep an upload."""
-    return _answers(f"{local_address(settings, settings.port)}/readyz")
+    return _answers(f"{settings.local_url}/readyz")
 
 
 def _answers(url: str) -> bool:
@@ -143,11 +152,6 @@ def _answers(url: str) -> bool:
         return False
 
 
-def local_address(settings: Settings, port: int) -> str:
-    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(settings.host, settings.host)
-    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
-
-
 def _start_stores(platform: Platform, kafka: bool) -> None:
     settings = platform.settings
     broker = platform.adopt(broker_process(settings)) if kafka and not settings.kafka else None
@@ -155,7 +159,7 @@ def _start_stores(platform: Platform, kafka: bool) -> None:
     if url is None:
         platform.adopt(database_process(settings, timescale=kafka or bool(settings.kafka))).wait_until_ready()
         url = private_database(settings).url
-    with reach(url) as db:
+    with reaching(url) as db:
         migrate(db)
         if kafka:
             progress.print("The database is", "TimescaleDB" if has_timescale(db) else "plain PostgreSQL")

@@ -2,7 +2,7 @@ from types import SimpleNamespace
 
 from hearthwatch.alerting.life import raise_alert
 from hearthwatch.clock import DAY, HOUR
-from hearthwatch.services.cli.demo import _print_resident
+from hearthwatch.services.cli.demo import _demo_settings, _print_resident
 from hearthwatch.store import people
 
 MIDNIGHT = 20_820 * DAY  # 2 January 2027
@@ -19,3 +19,12 @@ def test_the_demo_dates_an_alert_as_the_portal_does_and_marks_one_that_was_found
         "Alert, 2027-01-02 02:00, long_stay (digest, found late): Over.",
         "Alert, 2027-01-02 09:00, silence (urgent): Still so.",
     ]
+
+
+def test_the_demo_never_takes_the_port_to_which_real_watches_upload(private_settings, monkeypatch):
+    monkeypatch.setenv("HEARTHWATCH_PORT", str(private_settings.port))
+    with _demo_settings() as before_any_installation:
+        assert before_any_installation.port == private_settings.port
+    monkeypatch.setenv("HEARTHWATCH_DATABASE_URL", "postgresql://127.0.0.1/real")
+    with _demo_settings() as beside_one:
+        assert (beside_one.port != private_settings.port, beside_one.database_url) == (True, None)

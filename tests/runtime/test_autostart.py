@@ -9,6 +9,7 @@ from typer.testing import CliRunner
 
 from hearthwatch.services.cli.main import load
 from hearthwatch.services.runtime import systemd
+from hearthwatch.services.runtime.folders import private_folder
 from hearthwatch.settings import read_settings
 
 AWKWARD = "mailto://me:p%40ss'w\"o\\rd$HOME#1@example.org json://example.org/${x}"
@@ -44,6 +45,7 @@ def test_autostart_enables_a_unit_and_remove_takes_it_away(calls, tmp_path):
 
 
 def test_settings_are_saved_privately_for_every_later_command_and_never_forgotten(calls):
+    (private_folder(read_settings()) / "settings.env").write_text("HEARTHWATCH_PORT=8000")
     autostart(HEARTHWATCH_OPERATOR_URL=AWKWARD, HEARTHWATCH_PORT="8001")
     autostart(HEARTHWATCH_PORT="8002")
     settings = read_settings()

@@ -17,7 +17,7 @@ NOW = 1_800_000_000_000
 
 
 def fill(db):
-    """Rows in the first version's tables, over three days, and an identity that was given and deleted."""
+    """Rows over three days, and an identity that was given and deleted."""
     home = people.add_home(db, people.ensure_team(db, "Zoë's\tfamily \\N"), "Flat", "Europe/Berlin")
     people.ensure_room(db, home, "kitchen")
     resident = people.add_resident(db, home, "Simulated resident")
@@ -99,7 +99,7 @@ def test_one_command_each_moves_a_machine_to_timescale(private_settings, new_dat
 def test_a_backup_of_an_older_schema_is_restored_and_upgraded(new_database, empty):
     with new_database(migrated=False) as url, connect(url) as old:
         migrate(old, up_to=1)
-        fill(old)
+        old.execute("INSERT INTO teams (name) VALUES ('Family')")
         file = backup_of(old)
         assert applied_versions(old) == {1}
         migrate(old)

@@ -8,6 +8,7 @@ import pytest
 
 from hearthwatch.enrolling import EXAMPLE
 from hearthwatch.services.cli.main import COMMANDS, main
+from hearthwatch.settings import Settings
 from hearthwatch.store import people
 from hearthwatch.teams import FIRST_TEAM, REPLAY_TEAM, caring_teams
 
@@ -88,3 +89,10 @@ def test_the_first_thing_added_makes_a_team_and_a_replay_does_not_count_as_one(
     assert typed(*words)[0] == 0
     assert typed("contact", "list")[0] == 0
     assert [team.name for team in caring_teams(db)] == [FIRST_TEAM]
+
+
+@pytest.mark.parametrize(
+    ("host", "reached"), [("0.0.0.0", "127.0.0.1"), ("127.0.0.2", "127.0.0.2"), ("::", "[::1]")]
+)
+def test_links_lead_to_the_address_that_is_listened_on(host, reached):
+    assert Settings(host=host).base_url == f"http://{reached}:8080"

@@ -10,6 +10,7 @@ import pytest
 from kafka import KafkaAdminClient
 from kafka.errors import KafkaError
 from msgspec.structs import replace
+from psycopg.conninfo import make_conninfo
 
 from hearthwatch.errors import InputError
 from hearthwatch.services.runtime import database
@@ -103,10 +104,24 @@ def test_a_wrong_database_url_is_a_plain_error_without_the_password(private_sett
     assert "hunter2" not in str(raised.value)
 
 
-def test_the_broker_refuses_a_client_without_its_password(private_settings, database_url):
+def test_a_database_that_its_user_does_not_own_or_that_fails_is_a_plain_error(private_settings, new_database):
+    with new_database(migrated=False) as url, connect(url) as db:
+        guest = replace(private_settings, database_url=make_conninfo(url, options="-c role=pg_monitor"))
+        with pytest.raises(InputError, match="user must own it"), running_database(guest):
+            pass
+        owner = replace(private_settings, database_url=url)
+        with pytest.raises(InputError, match="the database failed"), running_database(owner, migrated=False):
+            db.execute("SELECT pg_terminate_backend(pg_backend_pid())")
+
+
+def test_the_broker_refuses_a_client_without_its_password_and_is_never_gone_round(
+    private_settings, database_url
+):
     settings = replace(private_settings, database_url=database_url)
     with running_platform(settings, kafka=True, services=()) as platform:
         with pytest.raises(KafkaError):
             KafkaAdminClient(bootstrap_servers=platform.settings.kafka, bootstrap_timeout_ms=2000)
         listening = {c.laddr.ip for c in psutil.Process(platform.pid("broker")).net_connections()}
         assert listening <= {"127.0.0.1", "::ffff:127.0.0.1"}
+        with running_platform(settings, kafka=False, services=()) as beside:  # as `replay` runs it
+            assert beside.settings.kafka == platform.settings.kafka
