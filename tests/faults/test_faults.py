@@ -2,6 +2,7 @@
 
 import os
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 
 import httpx
@@ -18,7 +19,7 @@ from hearthwatch.pipeline import Arrival, process_batch
 from hearthwatch.services.feeding import wait_until_stored
 from hearthwatch.services.runtime.platform import running_platform
 from hearthwatch.services.scheduler.jobs import catch_up
-from hearthwatch.store import people
+from hearthwatch.store import heartbeats, people
 from hearthwatch.store.connection import connect
 from tests.faults.scenario import Scenario, Uploader
 from tests.waiting import eventually
@@ -27,7 +28,9 @@ pytestmark = pytest.mark.faults
 
 SEED = int(os.environ.get("HEARTHWATCH_FAULT_SEED") or 0)
 LONG = os.environ.get("HEARTHWATCH_FAULT_ROUNDS") == "long"
-PARTS = ("gateway", "processor", "broker", "database", "scheduler", "notifier")
+# A round's seconds for each freeze, and whether scans must flow again before the next fault. The long ones
+# outlast a worker's session and the gateway's patience, and then a heartbeat's and an open transaction's.
+ROUNDS = [(3, False), (20, True), (70, True)]
 SESSION_SECONDS = 14  # a little longer than it takes a silent worker to lose its partitions
 
 
@@ -44,7 +47,7 @@ def each(processes, action):
 
 def kill(platform, name, seconds):
     each(family(platform, name), psutil.Process.kill)
-    time.sleep(seconds)
+    time.sleep(min(seconds, 5))  # it is started again at once
 
 
 def freeze(platform, name, seconds):
@@ -59,7 +62,7 @@ def add_worker(platform, name, seconds):
     platform.add(name, "processor")
     eventually(lambda: scans_stored_by(platform, name) > 0)
     freeze(platform, "processor", SESSION_SECONDS)
-    time.sleep(seconds)
+    time.sleep(min(seconds, 5))
     platform.stop(name)
 
 
@@ -71,17 +74,23 @@ def scans_stored_by(platform, name):
     return 0
 
 
-def plan(chance):
-    """Every fault for every part, in a seeded order: once, or in a long run three times and for longer."""
-    faults = []
-    for round_ in range(3 if LONG else 1):
-        faults += [(fault, name) for fault in (kill, freeze) for name in PARTS]
-        faults.append((add_worker, f"processor-{round_ + 2}"))
-    chance.shuffle(faults)
-    return [
-        (fault, name, chance.choice([1, 5, 20, 70]) if LONG else chance.uniform(1, 4))
-        for fault, name in faults
-    ]
+def plan(chance, parts, rounds):
+    """Every fault for every part in every round, in a seeded order."""
+    faults = [(fault, name, *round_) for round_ in rounds for fault in (kill, freeze) for name in parts]
+    if "processor" in parts:
+        faults += [(add_worker, f"processor-{number}", *round_) for number, round_ in enumerate(rounds, 2)]
+    return chance.sample(faults, len(faults))
+
+
+def inflict(platform, fault, name, seconds, then_flowing):
+    print(f"{to_datetime(wall_clock()):%T} {fault.__name__} {name} {seconds} s")
+    fault(platform, name, seconds)
+    ended = wall_clock()
+    if name in ("broker", "database"):
+        platform.wait_until_ready(name)
+    if then_flowing:  # or a process that had hung would be cured, unseen, by the next kill
+        with platform.connect() as db:
+            eventually(lambda: heartbeats.stored_until(db) > ended)
 
 
 def outcome(db):
@@ -116,10 +125,16 @@ def is_delivered(url, webhook, stuck):
 
 
 @pytest.mark.timeout(7200 if LONG else 1200)
-def test_nothing_is_lost_or_invented_while_processes_are_killed_and_frozen(private_settings, db, webhook):
+@pytest.mark.parametrize("mode", ["cluster", "one machine"] if LONG else ["cluster"])
+def test_nothing_is_lost_or_invented_while_processes_are_killed_and_frozen(
+    private_settings, db, webhook, mode
+):
+    kafka = mode == "cluster"
+    rounds = ROUNDS[: 1 if not LONG else 3 if kafka else 2]
+    path = ["gateway", "database", *(["processor", "broker"] if kafka else [])]
     scenario = Scenario(SEED, steady=5, stuck=3)
     settings = replace(private_settings, operator_url=webhook.url("operator"))
-    with running_platform(settings, kafka=True, quiet=True) as platform, ExitStack() as stack:
+    with running_platform(settings, kafka, quiet=True) as platform, ExitStack() as stack:
         url = platform.settings.database_url
         with connect(url) as real:
             homes = scenario.move_in(real)
@@ -137,16 +152,17 @@ def test_nothing_is_lost_or_invented_while_processes_are_killed_and_frozen(priva
                 watches[number].start()
                 stack.callback(watches[number].stopping.set)
 
-        faults = plan(scenario.chance)
-        joining = dict(zip(scenario.chance.sample(range(len(faults)), 3), scenario.stuck, strict=True))
-        for step, (fault, name, seconds) in enumerate(faults):
-            print(f"{to_datetime(wall_clock()):%T} {fault.__name__} {name} {seconds:.0f} s")
-            if step in joining:  # so that its alert is raised and delivered amid the faults
-                watches[joining[step]].start()
-                stack.callback(watches[joining[step]].stopping.set)
-            fault(platform, name, seconds)
-            if name in ("broker", "database"):
-                platform.wait_until_ready(name)
+        on_the_path = plan(scenario.chance, path, rounds)
+        beside_it = plan(scenario.chance, ["scheduler", "notifier"], rounds)
+        joining = dict(zip(scenario.chance.sample(range(len(beside_it)), 3), scenario.stuck, strict=True))
+        with ThreadPoolExecutor(1) as thread:
+            meanwhile = thread.map(lambda fault: inflict(platform, *fault), on_the_path)
+            for step, (fault, name, seconds, _) in enumerate(beside_it):
+                if step in joining:  # so that its alert is raised and delivered amid the faults
+                    watches[joining[step]].start()
+                    stack.callback(watches[joining[step]].stopping.set)
+                inflict(platform, fault, name, seconds, then_flowing=False)
+            list(meanwhile)
 
         stuck = [f"Resident {homes[number].resident_id}" for number in scenario.stuck]
         eventually(lambda: is_delivered(url, webhook, stuck), seconds=300)
@@ -160,6 +176,7 @@ def test_nothing_is_lost_or_invented_while_processes_are_killed_and_frozen(priva
             now = wall_clock()
             catch_up(real, now, platform.settings)
             found = outcome(real)
+        logs = {log.name: log.read_text() for log in (settings.data_folder / "logs").iterdir()}
 
     expected = undisturbed(db, scenario, watches, settings, now)
     accepted = [(w.home.resident_id, scan.time) for w in watches for scan in w.accepted_scans()]
@@ -168,6 +185,7 @@ def test_nothing_is_lost_or_invented_while_processes_are_killed_and_frozen(priva
     assert expected["days"]
     for name, rows in expected.items():
         assert found[name] == rows, name
+    assert [name for name, text in logs.items() if "Traceback" in text] == []  # a restart hides a crash
     # These watches retry ten times a second, which in a long outage runs into the rate limit.
     assert set().union(*(watch.statuses for watch in watches)) <= {202, 429, 503}
     for _, body in webhook.requests:
