@@ -1,6 +1,7 @@
 """From a watch's scans to kept messages, whichever protocol they came by."""
 
 import asyncio
+import time
 from collections.abc import Awaitable, Iterator, Sequence
 from contextlib import suppress
 from itertools import groupby
@@ -29,6 +30,7 @@ from .refusals import RefusalError, unavailable
 # A reading takes at most 420 bytes of JSON, so a message stays under Kafka's default limit of 1 MiB.
 MAX_READINGS_PER_MESSAGE = 2400
 RETRY_INTERVAL = SECOND // 4  # of heartbeats, while nothing can be kept
+DOUBT_SECONDS = 120  # after a lost batch, for a watch to try again and show that uploads are kept
 
 UPLOADS = Counter("hearthwatch_uploads", "Uploads kept.")
 SCANS = Counter("hearthwatch_scans_accepted", "Scans in the uploads kept.")
@@ -40,6 +42,7 @@ class Intake:
         self.limits = Limits()
         self.clock = clock
         self.batcher = batcher
+        self._doubtful_until = 0.0
 
     def accept(
         self, watch: Watch, scans: Sequence[Scan], sent: Time | None = None, room: str | None = None
@@ -70,25 +73,34 @@ class Intake:
             for scan in message.scans
         )
         receipt = Receipt(len(scans) - faulty, faulty, watch.surveyed_room(now) is not None, received)
-        return _once_kept(self.batcher.keep(messages), receipt)
+        return self._once_kept(self.batcher.keep(messages), receipt)
 
     async def beat_forever(self) -> None:
-        """A heartbeat says that watches could have uploaded, so none is sent before they are known."""
+        """A heartbeat says that watches could have uploaded, so none is sent before they are known.
+
+        Nor is one sent just after an upload has failed: on a full disk a heartbeat still fits where scans do
+        not. An empty batch then finds out whether uploads are worth trying.
+        """
         while True:
             if self.directory.loaded.is_set():
+                beat = Heartbeat(1, to_datetime(self.clock()), lanes=1)
                 with suppress(RefusalError):
-                    await self.batcher.keep([Heartbeat(1, to_datetime(self.clock()), lanes=1)])
+                    await self.batcher.keep([] if time.monotonic() < self._doubtful_until else [beat])
             for _ in range(BEAT_INTERVAL // RETRY_INTERVAL):
                 await asyncio.sleep(RETRY_INTERVAL / SECOND)
                 if not self.batcher.working:
                     break
 
-
-async def _once_kept(kept: Awaitable[None], receipt: Receipt) -> Receipt:
-    await kept
-    UPLOADS.inc()
-    SCANS.inc(receipt.accepted + receipt.set_aside)
-    return receipt
+    async def _once_kept(self, kept: Awaitable[None], receipt: Receipt) -> Receipt:
+        try:
+            await kept
+        except RefusalError:
+            self._doubtful_until = time.monotonic() + DOUBT_SECONDS
+            raise
+        self._doubtful_until = 0.0
+        UPLOADS.inc()
+        SCANS.inc(receipt.accepted + receipt.set_aside)
+        return receipt
 
 
 def _parts(scans: Iterator[Scan]) -> Iterator[list[Scan]]:

@@ -71,7 +71,6 @@ def test_a_full_disk_refuses_uploads_loses_none_and_needs_only_space(private_set
             while (answer := post()).status_code == 202:  # into space that was taken before
                 del bodies[0]
             assert (answer.status_code, "Retry-After" in answer.headers) == (503, True)
-            assert not is_ready(settings)
             exhaust_the_write_ahead_log(url)
             eventually(lambda: all(platform.pid(name) != pid for name, pid in servers.items()))
 

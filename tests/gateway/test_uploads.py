@@ -8,7 +8,7 @@ from hearthwatch.services.gateway import limits
 from hearthwatch.services.gateway.app import create_app
 from hearthwatch.services.runtime.ports import free_port
 from hearthwatch.simulator import simulate_uploads
-from hearthwatch.store import surveys, watches
+from hearthwatch.store import heartbeats, surveys, watches
 from tests.household import START, between, located, move_in, simulated
 from tests.waiting import eventually
 
@@ -141,15 +141,20 @@ def test_a_noisy_watch_is_slowed_and_others_are_not(client, db, monkeypatch):
     assert client.post("/v1/scans", json={"scans": [scan()]}, headers=quiet).status_code == 202
 
 
-def test_a_full_disk_gets_503_and_never_a_false_2xx(client, db, home):
+def test_tables_that_cannot_grow_get_503_and_are_an_outage_though_a_heartbeat_would_fit(client, db, home):
     db.execute(
         """CREATE FUNCTION no_room() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE disk_full; END $$;
            CREATE TRIGGER no_room BEFORE INSERT ON uploads FOR EACH ROW EXECUTE FUNCTION no_room()"""
     )
-    answer = client.post("/v1/scans", json={"scans": [scan()]})
-    assert (answer.status_code, answer.headers["Retry-After"], home.scan_times()) == (503, "10", [])
+    for _ in range(2):  # the first time, a heartbeat may be on its way already
+        answer = client.post("/v1/scans", json={"scans": [scan()]})
+        assert (answer.status_code, answer.headers["Retry-After"], home.scan_times()) == (503, "10", [])
+        db.execute("DELETE FROM heartbeats")
+        eventually(lambda: client.get("/readyz").status_code == 200)  # so that watches may try again
+    assert heartbeats.stored_until(db) == 0
     db.execute("DROP TRIGGER no_room ON uploads")
-    eventually(lambda: client.post("/v1/scans", json={"scans": [scan()]}).status_code == 202)
+    assert client.post("/v1/scans", json={"scans": [scan()]}).status_code == 202
+    eventually(lambda: heartbeats.stored_until(db) == NOW)
 
 
 def test_without_a_broker_it_is_alive_but_not_ready_and_refuses_uploads(settings, home):
