@@ -1,8 +1,10 @@
 """The data folder, which no other user of the machine may read."""
 
+import errno
 import os
+import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import IO
 
@@ -27,26 +29,28 @@ def log_file(settings: Settings, name: str) -> Path:
 
 
 def write_secret(path: Path, content: bytes) -> None:
-    """Replace a file, all or nothing, with one that only its owner can read."""
-    draft = path.with_suffix(".draft")
-    draft.unlink(missing_ok=True)
-    with new_private_file(draft) as file:
+    with _private_file(path) as file:
         file.write(content)
-    draft.replace(path)
+
+
+def new_private_file(path: Path) -> AbstractContextManager[IO[bytes]]:
+    if os.path.lexists(path):
+        raise InputError(f"cannot write {path}: {os.strerror(errno.EEXIST)}")
+    return _private_file(path)
 
 
 @contextmanager
-def new_private_file(path: Path) -> Iterator[IO[bytes]]:
-    """A new file that only its owner can read. It ends up whole and on the disk, or else removed."""
+def _private_file(path: Path) -> Iterator[IO[bytes]]:
+    """Only its owner can read it, and it takes its name only once it is whole and on the disk."""
+    draft = path.with_name(f"{path.name}.{secrets.token_hex(4)}.part")
     try:
-        descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
-        try:
-            with os.fdopen(descriptor, "wb") as file:
+        with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
+            try:
                 yield file
                 file.flush()
-                os.fsync(descriptor)
-        except BaseException:
-            path.unlink()
-            raise
+                os.fsync(file.fileno())
+                draft.replace(path)
+            finally:
+                draft.unlink(missing_ok=True)
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}") from None

@@ -1,6 +1,7 @@
 import io
 import json
 import zipfile
+from contextlib import suppress
 
 import pytest
 from msgspec.structs import replace
@@ -9,6 +10,7 @@ from benchmarks.population import populate
 from hearthwatch.backup import restore_backup, write_backup
 from hearthwatch.errors import InputError
 from hearthwatch.services.runtime.database import running_database
+from hearthwatch.services.runtime.folders import new_private_file
 from hearthwatch.store import logins, people, tables
 from hearthwatch.store.connection import connect
 from hearthwatch.store.migrations import applied_versions, has_timescale, migrate, migrations
@@ -159,6 +161,14 @@ def test_a_backup_neither_overwrites_a_file_nor_invents_a_database(settings, hea
     mistyped = replace(settings, database_url=None)
     assert "there is no database" in hearthwatch(mistyped, "backup", tmp_path / "new.zip").stderr
     assert not (tmp_path / "new.zip").exists()
+
+
+def test_a_backup_has_its_name_only_once_it_is_whole(tmp_path):
+    with suppress(KeyboardInterrupt), new_private_file(tmp_path / "backup.zip"):
+        [draft] = tmp_path.iterdir()  # what a kill or a power cut would leave
+        assert (draft.suffix, draft.stat().st_mode & 0o077) == (".part", 0)
+        raise KeyboardInterrupt
+    assert list(tmp_path.iterdir()) == []
 
 
 def test_days_and_alerts_come_back_as_they_were(db, empty):
