@@ -1,17 +1,21 @@
-"""The daily job and a round of live checks, for many simulated residents on a private TimescaleDB.
+"""The daily job, rounds of live checks and the notifier, for many simulated residents on a private database.
 
-    python -m benchmarks.jobs [--residents 100000]
+    python -m benchmarks.jobs [--residents 100000] [--team-size 1]
 
 Each resident has a home, 60 day summaries and the stays of one more day. A few get a simulated routine, whose
-history the daily job itself works out, and the rest are copies of those. One in ten is hours late
-on the timed day. The first round takes in all that has built up overnight, as after an outage.
+history the daily job itself works out, and the rest are copies of those. Six in a hundred change their
+routine on the timed day, which is about the rate of alerts on recorded homes. Three are stuck in the bathroom
+at the first round, which finds them all at once, as after an outage. Then one notifier
+sends all that is waiting to a receiver on loopback, which answers after 0.2 s.
 The full size needs about 8 GB of disk.
 """
 
 import json
+import threading
 import time
 from collections.abc import Callable
 from datetime import date, timedelta
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from tempfile import TemporaryDirectory
 from zoneinfo import ZoneInfo
 
@@ -23,11 +27,12 @@ from hearthwatch.alerting.checks import check_everyone, compile_rules
 from hearthwatch.alerting.daily import close_days
 from hearthwatch.clock import HOUR, SECOND
 from hearthwatch.rhythm.days import LOOK_BACK, day_bounds
-from hearthwatch.rhythm.review import HISTORY_DAYS
+from hearthwatch.rhythm.summary import HISTORY_DAYS
+from hearthwatch.services.notifier.delivery import Courier
 from hearthwatch.services.runtime.database import running_database
 from hearthwatch.settings import Settings, read_settings
 from hearthwatch.simulator import Change, ChangeKind, simulate_home, simulate_routine
-from hearthwatch.store import heartbeats, people
+from hearthwatch.store import heartbeats, outbox, people
 from hearthwatch.store.connection import Connection, columns, connect, scalar
 from hearthwatch.store.stays import stay_rows
 
@@ -35,29 +40,45 @@ ORIGINALS = 100
 ZONE = "Europe/London"
 FIRST = date(2026, 1, 1)
 DAY_START, DAY_END = day_bounds(FIRST + timedelta(HISTORY_DAYS), ZoneInfo(ZONE))  # of the day that is timed
-FIRST_ROUND = DAY_END + 9 * HOUR  # a busy time of day
+FIRST_ROUND = DAY_END + 13 * HOUR  # a busy time of day
 ROUNDS = 6
+# Of the first originals.
+CHANGES = [Change(ChangeKind.DAYS_IN_BED, HISTORY_DAYS)] * 6 + [
+    Change(ChangeKind.STUCK, HISTORY_DAYS + 1)
+] * 3
+ANSWER_SECONDS = 0.2
 STATE_BYTES = 600  # the pipeline's own state, which a round has to read past
 
 _COPIES = f"residents r JOIN {{}} o ON o.resident_id = (r.id - 1) %% {ORIGINALS} + 1 AND r.id > {ORIGINALS}"
 
 
-def main(residents: int = 100_000) -> None:
+class Receiver(BaseHTTPRequestHandler):
+    def do_POST(self) -> None:
+        self.rfile.read(int(self.headers["Content-Length"]))
+        time.sleep(ANSWER_SECONDS)
+        self.send_response_only(200)
+        self.end_headers()
+
+
+def main(residents: int = 100_000, team_size: int = 1) -> None:
     compile_rules()  # as the scheduler does when it starts
     with TemporaryDirectory() as folder:
         settings = Settings(home=folder, cache=read_settings().cache)
         with running_database(settings, timescale=True) as url, connect(url) as db:
-            populate(db, max(residents, ORIGINALS))
+            populate(db, max(residents, ORIGINALS), team_size)
             settle_until(db, DAY_END + HOUR)
             daily = timed(db, "daily job", lambda: close_days(db, DAY_END + HOUR))
             timed(db, "daily job, with nothing due", lambda: close_days(db, DAY_END + HOUR))
             rounds = [live_round(db, FIRST_ROUND + number * 30 * SECOND) for number in range(ROUNDS)]
+            delivery = deliver(db, settings, FIRST_ROUND + ROUNDS * 30 * SECOND)
     figures = {"daily": daily, "first_round": rounds[0], "slowest_later_round": max(rounds[1:])}
-    seconds = {f"{name}_seconds": round(value, 2) for name, value in figures.items()}
+    seconds = {
+        f"{name}_seconds": round(value, 2) for name, value in (figures | {"delivery": delivery}).items()
+    }
     print(json.dumps({"residents": residents, **seconds}))
 
 
-def timed(db: Connection, title: str, job: Callable[[], Tally]) -> float:
+def timed(db: Connection, title: str, job: Callable[[], Tally], unit: str = "residents") -> float:
     alerts = count_alerts(db)
     backend = psutil.Process(db.info.backend_pid)
     started, python, database = time.perf_counter(), time.process_time(), sum(backend.cpu_times()[:2])
@@ -67,7 +88,26 @@ def timed(db: Connection, title: str, job: Callable[[], Tally]) -> float:
     assert not tally.failed
     cpu = f"CPU: Python {python:.2f} s, database {database:.2f} s"
     alerts = count_alerts(db) - alerts
-    print(f"{title}: {tally.done} residents and {alerts} alerts in {seconds:.2f} s ({cpu})", flush=True)
+    print(f"{title}: {tally.done} {unit}, {alerts} new alerts in {seconds:.2f} s ({cpu})", flush=True)
+    return seconds
+
+
+def deliver(db: Connection, settings: Settings, now: int) -> float:
+    def drain() -> Tally:
+        courier = Courier(settings)
+        courier.step(db, now)
+        while courier.busy:
+            courier.finished.wait()
+            courier.step(db, now)
+        assert outbox.waiting(db)[0] == 0
+        return Tally(scalar(int, db.execute("SELECT count(sent_at) FROM deliveries")), [])
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Receiver) as server:
+        server.socket.listen(1024)
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        db.execute("UPDATE contacts SET url = %s", (f"json://127.0.0.1:{server.server_port}",))
+        seconds = timed(db, "notifier", drain, "messages")
+        server.shutdown()
     return seconds
 
 
@@ -75,7 +115,7 @@ def count_alerts(db: Connection) -> int:
     return scalar(int, db.execute("SELECT count(*) FROM alerts"))
 
 
-def populate(db: Connection, residents: int) -> None:
+def populate(db: Connection, residents: int, team_size: int) -> None:
     home, team = simulate_home(), people.ensure_team(db, "Simulated care")
     db.execute("CREATE TEMPORARY TABLE routines (LIKE stays)")
     for seed in range(ORIGINALS):
@@ -83,8 +123,7 @@ def populate(db: Connection, residents: int) -> None:
         for room in home.rooms:
             people.ensure_room(db, home_id, room)
         resident_id = people.add_resident(db, home_id, "Simulated resident")
-        changes = [Change(ChangeKind.LATE_DAYS, HISTORY_DAYS)] if seed % 10 == 0 else []
-        routine = simulate_routine(home, FIRST, HISTORY_DAYS + 2, ZONE, changes, seed)
+        routine = simulate_routine(home, FIRST, HISTORY_DAYS + 2, ZONE, CHANGES[seed : seed + 1], seed)
         db.execute(
             "INSERT INTO routines SELECT id, from_millis(s), from_millis(e), p"
             " FROM unnest(%b::int4[], %b::int8[], %b::int8[], %b::int2[]) AS new (id, s, e, p)",
@@ -93,16 +132,21 @@ def populate(db: Connection, residents: int) -> None:
     db.execute("INSERT INTO stays SELECT * FROM routines WHERE start_at < from_millis(%s)", (DAY_END + HOUR,))
     settle_until(db, DAY_START)
     close_days(db, DAY_START)
-    copy_originals(db, residents)
+    copy_originals(db, residents, team_size)
     db.execute("VACUUM ANALYZE")
     db.execute("CHECKPOINT")
 
 
-def copy_originals(db: Connection, residents: int) -> None:
+def copy_originals(db: Connection, residents: int, team_size: int) -> None:
     values = {"copies": residents - ORIGINALS, "since": DAY_START - LOOK_BACK, "bytes": STATE_BYTES}
+    values["size"] = team_size
     for statement in (
-        "INSERT INTO homes (team_id, name, timezone)"
-        " SELECT team_id, name, timezone FROM homes, generate_series(1, %(copies)s) WHERE id = 1",
+        "INSERT INTO teams (name) SELECT 'Simulated ' || n FROM generate_series(1, %(copies)s, %(size)s) n",
+        "INSERT INTO contacts (team_id, position, name, url, channel, trusted)"
+        " SELECT id, 1, 'Simulated contact', '', 'JSON', true FROM teams",
+        "INSERT INTO homes (team_id, name, timezone) SELECT t.id, h.name, h.timezone"
+        " FROM homes h, teams t, generate_series(1, %(size)s) WHERE t.id <> h.team_id AND h.id = 1"
+        " ORDER BY t.id LIMIT %(copies)s",
         "INSERT INTO residents (home_id, name) SELECT id, 'Simulated resident'"
         f" FROM homes WHERE id > {ORIGINALS}",
         "SET session_replication_role = replica",  # skips checking millions of foreign keys

@@ -14,7 +14,8 @@ from hearthwatch.clock import to_datetime
 from hearthwatch.presence import NOT_ROOMS
 from hearthwatch.rhythm.anomalies import DAILY_KINDS
 from hearthwatch.rhythm.days import LOOK_BACK, Day, day_bounds, measure_day
-from hearthwatch.rhythm.review import HISTORY_DAYS, Review, review_day
+from hearthwatch.rhythm.review import Review, review_day
+from hearthwatch.rhythm.summary import HISTORY_DAYS
 from hearthwatch.store import alerts, days
 from hearthwatch.store.alerts import Episode
 from hearthwatch.store.connection import Connection, allow_slow_transaction, join_by_key

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from hearthwatch.compiling import kernel
 from hearthwatch.rhythm.baseline import LEARNING_DAYS, quantiles
 from hearthwatch.rhythm.circadian import Series
 from hearthwatch.rhythm.features import FEATURES, GETTING_UP, GOING_TO_BED, Feature
@@ -36,6 +37,7 @@ CALM_DAYS = 3  # in a row end an episode
 MOST_SENTENCES = 2
 
 _MIDDLE_80 = 2.56  # standard deviations of a normal distribution
+_RUNS, _THRESHOLDS = np.array(list(RUNS)), np.array(list(RUNS.values()))[:, None]
 _DIRECTIONS, _POWERS, _LEAST_SPREADS = np.array([(f.direction, f.power, f.least_spread) for f in FEATURES]).T
 
 
@@ -60,13 +62,13 @@ def find_anomalies(values: Series, today: Record) -> tuple[tuple[Anomaly, ...], 
     `today` is that date's summary: it holds the episodes and the reference so far, and is brought up to date.
     """
     known = ~np.isnan(values)
-    judged = known[-1] & (known[:-1].sum(axis=0) >= LEARNING_DAYS)
-    # Each feature's measured days, moved to the end.
-    values = np.take_along_axis(values, known.argsort(axis=0, kind="stable"), axis=0) ** _POWERS
+    measured = known.sum(axis=0)
+    judged = known[-1] & (measured > LEARNING_DAYS)
+    values = _measured_last(values) ** _POWERS
     low, usual, high = quantiles(values[:-RECENT_DAYS], 0.1, 0.5, 0.9)
     spread = np.maximum((high - low) / _MIDDLE_80, _LEAST_SPREADS)
     reference = today["reference"][: len(FEATURES)]
-    unset = np.isnan(reference) & (known.sum(axis=0) >= REFERENCE_DAYS)
+    unset = np.isnan(reference) & (measured >= REFERENCE_DAYS)
     reference[unset] = usual[unset]
 
     findings = _sudden(values, usual, spread, judged)
@@ -75,6 +77,19 @@ def find_anomalies(values: Series, today: Record) -> tuple[tuple[Anomaly, ...], 
     told = {finding.feature for finding in findings}
     findings += [drift for drift in drifts if drift.feature not in told]
     return _anomaly(findings, today), _ended(findings, judged, today)
+
+
+@kernel()
+def _measured_last(values: Series) -> Series:
+    """Each feature's measured days, moved to the end."""
+    moved = np.full(values.shape, np.nan)
+    for column in range(values.shape[1]):
+        row = len(values)
+        for value in values[::-1, column]:
+            if not np.isnan(value):
+                row -= 1
+                moved[row, column] = value
+    return moved
 
 
 def _concern(scores: Series, latest: Series) -> Series:
@@ -87,13 +102,12 @@ def _show(feature: Feature, value: float) -> str:
 
 
 def _sudden(values: Series, usual: Series, spread: Series, judged: NDArray[np.bool_]) -> list[_Finding]:
-    runs, thresholds = np.array(list(RUNS.items())).T[:, :, None]
     scores = (values[: -RECENT_DAYS - 1 : -1] - usual) / spread  # today first
-    weakest = np.minimum.accumulate(_concern(scores, scores[0]))[runs[:, 0].astype(int) - 1]
-    strengths = weakest / thresholds
+    weakest = np.minimum.accumulate(_concern(scores, scores[0]))[_RUNS - 1]
+    strengths = weakest / _THRESHOLDS
     findings = []
     for column in np.flatnonzero(judged & ((strengths >= 1).any(axis=0) | (weakest[0] >= FLAG_SPREADS))):
-        feature, days = FEATURES[column], int(runs[strengths[:, column] >= 1].max(initial=0))
+        feature, days = FEATURES[column], int(_RUNS[strengths[:, column] >= 1].max(initial=0))
         seen = feature.words.format(_show(feature, values[-max(days, 1) :, column].mean()))
         span = "" if days <= 1 else f", on average over the last {days} days"
         sentence = f"{seen}{span}; usually {_show(feature, usual[column])}."

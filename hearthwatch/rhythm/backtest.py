@@ -27,8 +27,9 @@ from hearthwatch.rhythm.records import (
     STATE,
     Records,
 )
-from hearthwatch.rhythm.review import HISTORY_DAYS, Review, review_day
+from hearthwatch.rhythm.review import Review, review_day
 from hearthwatch.rhythm.sentences import describe
+from hearthwatch.rhythm.summary import HISTORY_DAYS
 from hearthwatch.stays import Stays
 
 MOST_YEARS = 30  # from a file's first stay to its last; more is a wrong clock

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
+from functools import lru_cache
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
@@ -15,7 +16,7 @@ from hearthwatch.presence import RoomKind
 from hearthwatch.rhythm import records, tally
 from hearthwatch.rhythm.records import BATHROOM, BEDROOM, KIND_CODES, KITCHEN, Record
 from hearthwatch.rhythm.summary import SLOT_MINUTES, SLOTS, blank
-from hearthwatch.rhythm.tally import SLOT, Integers
+from hearthwatch.rhythm.tally import SLOT, UNBROKEN, Integers
 from hearthwatch.stays import Stays
 
 LOOK_BACK = 12 * HOUR  # a night belongs to the date on which it ends, and begins the evening before
@@ -23,7 +24,6 @@ EARLIEST_REST = -6 * HOUR  # from midnight: an earlier rest is a nap
 LATEST_REST = 15 * HOUR
 SHORTEST_REST = 2 * HOUR
 SPARSE = 3 * MINUTE  # between bursts of scans: any rarer, and short visits fall between them
-UNBROKEN = 10 * MINUTE  # a longer gap may hide a change of room, or a visit
 SHORTEST_OUTING = 10 * MINUTE  # less is the dustbin, or a router's restart
 NIGHT_COVERED = 0.8  # of a night, for its counts to be claimed
 DAY_COVERED = 1 / 3  # of a day: eight hours, which a watch that charges every night still gives
@@ -63,9 +63,6 @@ class _Track(NamedTuple):
     presence: Integers
     place: Integers
 
-    def where(self, chosen: NDArray[np.bool_]) -> "_Track":
-        return _Track(*(column[chosen] for column in self))
-
 
 class _Night(NamedTuple):
     rest: tuple[int, int] | None = None  # also where the watch was off, and so showed no bed
@@ -75,6 +72,7 @@ class _Night(NamedTuple):
     moves: int | None = None
 
 
+@lru_cache(maxsize=1024)  # the daily job asks for the same few, again and again
 def day_bounds(day: date, zone: ZoneInfo) -> tuple[int, int]:
     start, end = (to_millis(datetime.combine(d, time(), zone)) for d in (day, day + timedelta(days=1)))
     return start, end
@@ -85,9 +83,7 @@ def measure_day(
 ) -> Day:
     """`stays` must hold all that overlap the date or the `LOOK_BACK` before it. Nothing later is used."""
     midnight, end = day_bounds(day, zone)
-    stays = stays[
-        np.searchsorted(stays.end, midnight - LOOK_BACK, "right") : np.searchsorted(stays.start, end)
-    ]
+    stays = stays[stays.end.searchsorted(midnight - LOOK_BACK, "right") : stays.start.searchsorted(end)]
     places = np.array(
         [*(KIND_CODES[kind] for kind in kinds), records.OFF_WRIST, records.AWAY, records.UNKNOWN]
     )
@@ -98,7 +94,8 @@ def measure_day(
     minutes = tally.minutes_by_slot(track.start, track.end, track.presence, len(places), midnight, slots)
     covered = minutes.sum(axis=1) - minutes[:, presence.OFF_WRIST]
     lengths = np.bincount(slots, minlength=SLOTS) * SLOT_MINUTES
-    coverage = float(covered.sum() / lengths.sum())
+    coverage = float(covered.sum()) / (len(slots) * SLOT_MINUTES)
+    totals = minutes.sum(axis=0)
     measured = coverage >= DAY_COVERED
     frequent = cadence_ms is None or cadence_ms <= SPARSE
     counted = measured and frequent
@@ -120,7 +117,7 @@ def measure_day(
     summary["in_bedroom"] = (minutes @ (places == BEDROOM)).round()
     summary["away"] = minutes[:, presence.AWAY].round()
     summary["changes"] = np.minimum(changes, 255)
-    summary["kitchen_minutes"] = round(minutes.sum(axis=0) @ (places == KITCHEN))
+    summary["kitchen_minutes"] = round(float(totals @ (places == KITCHEN)))
     tally.tally_steady(*track, midnight, slots, summary.reshape(1))
 
     hour_seen = frequent & (2 * _sums(covered, 24) > _sums(lengths, 24))
@@ -139,11 +136,13 @@ def measure_day(
         night_bathroom_visits=night.bathroom_visits,
         night_moves=night.moves,
         room_changes=int(changes.sum()) if counted else None,
-        entropy=_entropy(visits.presence, changed) if counted else None,
-        kitchen_visits=_count(today & (visits.place == KITCHEN)) if counted and KITCHEN in places else None,
+        entropy=tally.entropy(visits.presence, changed, len(places)) if counted else None,
+        kitchen_visits=_count(today & (visits.place == KITCHEN))
+        if counted and RoomKind.KITCHEN in kinds
+        else None,
         outings=_count(outings) if counted else None,
-        away_minutes=round(minutes[:, presence.AWAY].sum()) if measured else None,
-        off_wrist_minutes=round(minutes[:, presence.OFF_WRIST].sum()),
+        away_minutes=round(float(totals[presence.AWAY])) if measured else None,
+        off_wrist_minutes=round(float(totals[presence.OFF_WRIST])),
         longest_stay_minutes=None if longest is None else round(int(lasted[longest]) / MINUTE),
         longest_stay_presence=None if longest is None else int(visits.presence[longest]),
         minutes=minutes.reshape(24, -1, len(places)).sum(axis=1),
@@ -168,15 +167,8 @@ def _on_the_clock(moment: int, day: date, zone: ZoneInfo) -> int:
 
 def _visits(track: _Track) -> tuple[_Track, NDArray[np.bool_]]:
     """Stays joined over brief gaps and brief `unknown`, and which of them began with a change of room."""
-    track = track.where((track.presence != presence.UNKNOWN) | (track.end - track.start > UNBROKEN))
-    if not len(track.start):
-        return track, np.zeros(0, np.bool_)
-    unbroken = track.start[1:] - track.end[:-1] <= UNBROKEN
-    differs = track.presence[1:] != track.presence[:-1]
-    at_home = track.presence >= presence.UNKNOWN
-    changed = np.concatenate(([False], unbroken & differs & at_home[1:] & at_home[:-1]))
-    edges = np.concatenate(([True], differs | ~unbroken, [True]))
-    return track.where(edges[:-1])._replace(end=track.end[edges[1:]]), changed[edges[:-1]]
+    first, last, changed = tally.visits(track.start, track.end, track.presence)
+    return _Track(track.start[first], track.end[last], track.presence[first], track.place[first]), changed
 
 
 def _night(
@@ -201,19 +193,6 @@ def _night(
         _count(visits.place[first:after] == BATHROOM) if counted else None,
         _count(changed[first + 1 : after]) if counted else None,
     )
-
-
-def _entropy(sequence: Integers, changed: NDArray[np.bool_]) -> float:
-    """Bits of uncertainty about the next room, given this one: H(from, to) - H(from)."""
-    arrivals = np.flatnonzero(changed)
-    sources, targets = sequence[arrivals - 1] + 1, sequence[arrivals] + 1  # `unknown` becomes 0
-    return max(_bits(sources * (targets.max(initial=0) + 1) + targets) - _bits(sources), 0.0)
-
-
-def _bits(values: Integers) -> float:
-    counts = np.bincount(values)
-    shares = counts[counts > 0] / len(values)
-    return float(0.0 - shares @ np.log2(shares))
 
 
 def _sums(by_slot: NDArray[np.float64] | Integers, parts: int) -> NDArray[np.float64]:

@@ -1,18 +1,23 @@
 """What is compared from day to day: a few plain numbers, each of which a sentence can explain."""
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hearthwatch.clock import MINUTE
+from hearthwatch.compiling import kernel
 from hearthwatch.rhythm.baseline import covered_minutes, within
-from hearthwatch.rhythm.circadian import Series, mean_of_known
+from hearthwatch.rhythm.circadian import Series, average_day
 from hearthwatch.rhythm.days import EARLIEST_REST, LATEST_REST
 from hearthwatch.rhythm.kinds import AlertKind
 from hearthwatch.rhythm.records import Record, Records
 from hearthwatch.rhythm.summary import SLOT_MINUTES, SLOTS
 from hearthwatch.rhythm.wording import clock_time, duration, number
+
+Bytes = NDArray[np.uint8]
 
 AT_HOME = 4 * 60  # minutes of a day, for what was done at home to be compared
 UP_AND_ABOUT = 30  # minutes after getting up and before bed, which vary too much to count as daytime
@@ -26,9 +31,7 @@ class Feature(NamedTuple):
     direction: int  # 1 if only more is a concern, -1 if only less, 0 if either
     power: float  # compared after raising to this: a root evens out the spread of counts and durations
     least_spread: float  # after that; so that a very regular life does not make a trifle an anomaly
-    fewest_days: (
-        int  # in a row for an alert; fewer only flag the day, as ordinary life or a live rule's concern
-    )
+    fewest_days: int  # in a row for an alert; fewer only flag the day
 
 
 _NIGHT, _DAY, _SHIFT = AlertKind.RESTLESS_NIGHT, AlertKind.UNUSUAL_DAY, AlertKind.SHIFTED_RHYTHM
@@ -56,45 +59,73 @@ def features_of(days: Records, profile: Record) -> Series:
     night = int(profile["night_from"]), int(profile["night_until"])
     rise, bedtime = int(profile["rise"]), int(profile["bedtime"])
     daytime = rise + UP_AND_ABOUT, (bedtime if bedtime > rise else 24 * 60) - UP_AND_ABOUT
-    night_covered, day_covered = covered_minutes(days, *night), covered_minutes(days, *daytime)
-    at_home = day_covered - within(days["away"], *daytime)
+    night_covered, day_covered = (covered_minutes(days["covered"], *span) for span in (night, daytime))
+    away = within(days["away"], *daytime)
+    at_home = day_covered - away
     at_home[at_home < AT_HOME] = np.nan
     # Each of these is 0 where it holds and NaN where not, so adding one masks a feature.
     by_night, by_day, indoors = night_covered * 0, day_covered * 0, at_home * 0
     counted = np.where(days["counted"], 0, np.nan)
 
-    covered = days["covered"].astype(np.float64)
-    covered[covered < SLOT_MINUTES / 2] = np.nan
-    up = 1 - days["in_bedroom"] / covered
+    activity, spells, busiest = _by_slot(days["covered"], days["in_bedroom"], days["away"], days["changes"])
+    middle = _middle(activity, activity[days["usable"]], rise + (bedtime - rise) % (24 * 60) / 2)
     began, ended = days["rest"].T  # at the very bounds of a night, these are not when it began or ended
-    changes = days["changes"].cumsum(axis=1)
     values = np.array(
         [
             np.where(ended < LATEST_REST / MINUTE, ended, np.nan),
             np.where(began > EARLIEST_REST / MINUTE, began, np.nan),
-            _middle(days, up, covered, near=rise + (bedtime - rise) % (24 * 60) / 2) + by_day,
+            middle + by_day,
             within(days["visits"], *night) + counted + by_night,
             night_covered - within(days["in_bedroom"], *night),
             within(days["in_bedroom"], *daytime) + by_day,
             within(days["changes"], *daytime) * 60 / at_home + counted,
-            (changes[:, BUSY_SLOTS:] - changes[:, :-BUSY_SLOTS]).max(axis=1) + counted + indoors,
+            busiest + counted + indoors,
             within(days["visits"], *daytime) + counted + indoors,
             days["kitchen_minutes"] + indoors,
-            within(days["away"], *daytime) + by_day,
-            np.nansum(np.abs(np.diff(up)), axis=1) / 2 + by_day + by_night,
+            away + by_day,
+            spells + by_day + by_night,
         ]
     ).T
     values[~days["usable"]] = np.nan
     return values
 
 
+@kernel()
+def _by_slot(covered: Bytes, in_bedroom: Bytes, away: Bytes, changes: Bytes) -> tuple[Series, Series, Series]:
+    """From (dates, SLOTS) each: every slot's activity, and every date's spells in bed and busiest hours.
+
+    Activity is being out of the bedroom, plus changing rooms or being out. It is NaN where mostly uncovered.
+    """
+    activity, spells, busiest = np.empty(covered.shape), np.zeros(len(covered)), np.zeros(len(covered))
+    for date in range(len(covered)):
+        was_up, lately = math.nan, 0.0
+        for slot in range(SLOTS):
+            minutes = covered[date, slot] if covered[date, slot] >= SLOT_MINUTES / 2 else math.nan
+            up = 1 - in_bedroom[date, slot] / minutes
+            moving = math.sqrt(changes[date, slot] / minutes * SLOT_MINUTES) / 2 + away[date, slot] / minutes
+            activity[date, slot] = up + min(moving, 1.0)
+            if not math.isnan(up - was_up):
+                spells[date] += abs(up - was_up) / 2
+            was_up = up
+            lately += changes[date, slot] if slot else 0
+            lately -= changes[date, slot - BUSY_SLOTS] if slot > BUSY_SLOTS else 0
+            busiest[date] = max(busiest[date], lately)
+    return activity, spells, busiest
+
+
 _CIRCLE = np.exp(2j * np.pi * (np.arange(SLOTS) + 0.5) / SLOTS)
 
 
-def _middle(days: Records, up: Series, covered: Series, near: float) -> Series:
-    """The mean time, on the circle, of being out of the bedroom and of changing rooms. Minutes."""
-    moving = np.sqrt(days["changes"] * SLOT_MINUTES / covered)
-    activity = up + np.minimum(moving / 2 + days["away"] / covered, 1)
-    usual = np.nan_to_num(mean_of_known(activity[days["usable"]], axis=0))
-    angle = np.angle(np.where(np.isnan(activity), usual, activity) @ _CIRCLE)
-    return np.asarray((angle * 720 / np.pi - near + 720) % (24 * 60) + near - 720)
+@kernel()
+def _middle(activity: Series, usable: Series, near: float) -> Series:
+    """Each date's mean time of activity, on the circle, in minutes. A gap counts as the usable days' mean."""
+    usual, middle = average_day(usable), np.empty(len(activity))
+    for date in range(len(activity)):
+        pull = 0j
+        for slot in range(SLOTS):
+            level = usual[slot] if math.isnan(activity[date, slot]) else activity[date, slot]
+            pull += 0 if math.isnan(level) else level * _CIRCLE[slot]
+        middle[date] = (
+            (math.atan2(pull.imag, pull.real) * 720 / math.pi - near + 720) % (24 * 60) + near - 720
+        )
+    return middle

@@ -10,18 +10,29 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hearthwatch.clock import MINUTE
+from hearthwatch.compiling import kernel
 from hearthwatch.rhythm import records
 from hearthwatch.rhythm.baseline import LEARNING_DAYS, covered_minutes, quantiles, within
 from hearthwatch.rhythm.circadian import Series
 from hearthwatch.rhythm.days import LATEST_REST
-from hearthwatch.rhythm.records import BLOCK_HOURS, PLACES, STEP_MINUTES, Record, Records, general_profile
+from hearthwatch.rhythm.records import (
+    AWAY,
+    BLOCK_HOURS,
+    MOST_STEPS,
+    NO_DATA,
+    PLACES,
+    STEP_MINUTES,
+    Record,
+    Records,
+    general_profile,
+)
 from hearthwatch.rhythm.summary import SLOT_MINUTES
 
 FIRST_DAYS = 2  # from then on a habit may widen a general limit; it narrows one only once learning is over
 SETTLED_DAYS = 28  # with fewer, the longest ordinary stays have probably not been seen yet
 YOUNG_MINUTES = 5  # so a limit with a margin is this much wider for each day that is missing
 
-_NEVER = records.MOST_STEPS * STEP_MINUTES
+_NEVER = MOST_STEPS * STEP_MINUTES
 
 # Minutes: floor, ceiling and margin. Below the floor ordinary life would raise alerts, and above the
 # ceiling protection would be off.
@@ -118,15 +129,8 @@ def _learn_stays(
     profile: Record, lasted: NDArray[np.uint8], in_bedroom: NDArray[np.uint8], young: int
 ) -> None:
     """From how long stays had lasted by each hour. An hour learns from its neighbours too."""
-    wrapped = np.concatenate((lasted[:, :, -1:], lasted, lasted[:, :, :1]), axis=2)
-    around = np.maximum(np.maximum(wrapped[:, :, :-2], wrapped[:, :, 2:]), lasted).astype(
-        np.int32
-    )  # sorts fastest
-    # An outing is a silence while it lasts, if the watch sends its scans only on coming home.
-    around[:, records.NO_DATA] = np.maximum(around[:, records.NO_DATA], around[:, records.AWAY])
-    ordered = np.sort(around, axis=0)
-    longest = ordered[-2]
-    longest[_IN_BED] = _high(around[:, _IN_BED])
+    longest, latest, profile["usual"] = _ranked(lasted)
+    longest[_IN_BED] = np.maximum(longest, latest)[_IN_BED]  # as `_high`
     longest[_IN_BATH] = _high(lasted[:, _IN_BATH].max(axis=1))  # to and fro, at any hour
     ceilings = _CEILINGS.repeat(24, axis=1)
     bedtime, up_by = int(profile["bedtime"]) // 60, int(profile["up_by"]) // 60
@@ -137,13 +141,44 @@ def _learn_stays(
     if in_bed[-1] >= np.sort(in_bed)[len(in_bed) // 2] + DAY_IN_BED:
         minutes[_IN_BED] = np.maximum(minutes[_IN_BED], np.array(ABED)[:, None])
         profile["lie_in"] = ABED[0]
-    profile["limit"] = np.clip(minutes, _FLOORS, ceilings) // STEP_MINUTES
-    profile["usual"] = ordered[len(ordered) * 3 // 4, :, BLOCK_HOURS // 2 :: BLOCK_HOURS]
+    profile["limit"] = np.minimum(np.maximum(minutes, _FLOORS), ceilings).astype(np.int64) // STEP_MINUTES
+
+
+@kernel()
+def _ranked(lasted: NDArray[np.uint8]) -> tuple[Series, Series, Series]:
+    """Of (days, PLACES, 24), within an hour of each hour: the second longest, the latest and the usual.
+
+    The usual is the upper quartile, and is for each block of hours.
+    """
+    second, latest = np.empty((PLACES, 24)), np.empty((PLACES, 24))
+    usual, counts = np.empty((PLACES, 24 // BLOCK_HOURS)), np.zeros(MOST_STEPS + 1, np.int64)
+    for place in range(PLACES):
+        # An outing is a silence while it lasts, if the watch sends its scans only on coming home.
+        alike = AWAY if place == NO_DATA else place
+        for hour in range(24):
+            before, after, top, steps = (hour - 1) % 24, (hour + 1) % 24, 0, 0
+            for day in range(len(lasted)):
+                steps = max(lasted[day, place, before], lasted[day, place, hour], lasted[day, place, after])
+                steps = max(
+                    steps, lasted[day, alike, before], lasted[day, alike, hour], lasted[day, alike, after]
+                )
+                counts[steps] += 1
+                top = max(top, steps)
+            latest[place, hour], longer = steps, 0
+            for steps in range(top, -1, -1):
+                if longer < 2:
+                    second[place, hour] = steps
+                if longer < len(lasted) - len(lasted) * 3 // 4 and hour % BLOCK_HOURS == BLOCK_HOURS // 2:
+                    usual[place, hour // BLOCK_HOURS] = steps
+                longer, counts[steps] = longer + counts[steps], 0
+    return second, latest, usual
 
 
 def _learn_moves(profile: Record, days: Records) -> None:
     night = int(profile["night_from"]), int(profile["night_until"])
-    moves = within(days["moves"], *night)[days["usable"] & ~np.isnan(covered_minutes(days, *night))]
+    moves = within(days["moves"], *night)[
+        days["usable"] & ~np.isnan(covered_minutes(days["covered"], *night))
+    ]
     if len(moves) >= FIRST_DAYS:
         floor, ceiling = MOVES_BOUNDS
         profile["night_moves"] = min(max(float(_high(moves)) + MOVES_MARGIN, floor), ceiling)

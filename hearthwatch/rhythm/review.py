@@ -4,18 +4,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
+from hearthwatch.compiling import kernel
 from hearthwatch.rhythm.anomalies import Anomaly, find_anomalies
 from hearthwatch.rhythm.baseline import LEARNING_DAYS, quantiles
-from hearthwatch.rhythm.circadian import Circadian, Series, mean_of_known, measure
+from hearthwatch.rhythm.circadian import Circadian, Series, average_day, measure
 from hearthwatch.rhythm.days import Day
-from hearthwatch.rhythm.features import features_of
+from hearthwatch.rhythm.features import Bytes, features_of
 from hearthwatch.rhythm.kinds import AlertKind
 from hearthwatch.rhythm.limits import learn_profile
 from hearthwatch.rhythm.records import Records
-from hearthwatch.rhythm.summary import HISTORY_DAYS, MEASURES, SLOT_MINUTES, calendar
-
-__all__ = ["HISTORY_DAYS", "LEARNING_DAYS", "Review", "review_day"]
+from hearthwatch.rhythm.summary import MEASURES, SLOT_MINUTES, calendar
 
 WINDOW_DAYS = 7  # of the circadian measures: one of each weekday
 LEAST_WINDOW_DAYS = 4  # with fewer, stability is high by chance alone
@@ -58,7 +58,9 @@ def review_day(day: Day, history: Sequence[bytes], *, paused: bool = False) -> R
 
     profile = learn_profile(days)
     anomalies, ended = find_anomalies(features_of(days, profile), today)
-    changes = _hourly_changes(days)
+    changes = _hourly_changes(
+        days["covered"], days["away"], days["changes"], days["usable"] & days["counted"]
+    )
     circadian = _circadian(days[-WINDOW_DAYS:], changes[-WINDOW_DAYS:]) if not paused else Circadian()
     today["circadian"] = np.array([getattr(circadian, name) for name in MEASURES], np.float64)
     learned, rested = profile["learned"], profile["rested"]
@@ -69,7 +71,7 @@ def review_day(day: Day, history: Sequence[bytes], *, paused: bool = False) -> R
         baseline_days=int(np.count_nonzero(days["usable"])),
         usual_bedtime=int(profile["bedtime"]) if rested else None,
         usual_rise=int(profile["rise"]) if rested else None,
-        usual_changes=mean_of_known(changes, axis=0),
+        usual_changes=average_day(changes),
         circadian=circadian,
         bands=_bands(days[:-1], circadian) if learned else {},
         anomalies=anomalies,
@@ -77,13 +79,18 @@ def review_day(day: Day, history: Sequence[bytes], *, paused: bool = False) -> R
     )
 
 
-def _hourly_changes(days: Records) -> Series:
+@kernel()
+def _hourly_changes(covered: Bytes, away: Bytes, changes: Bytes, counted: NDArray[np.bool_]) -> Series:
     """(dates, 24) room changes an hour at home. An hour mostly out or without data is not measured."""
-    at_home = days["covered"].astype(np.float64) - days["away"]
-    minutes = at_home[:, ::2] + at_home[:, 1::2]
-    minutes[(minutes < SLOT_MINUTES) | ~(days["usable"] & days["counted"])[:, None]] = np.nan
-    changes = days["changes"].astype(np.float64)
-    return np.asarray((changes[:, ::2] + changes[:, 1::2]) * 60 / minutes)
+    rates = np.empty((len(covered), 24))
+    for date in range(len(covered)):
+        for hour in range(24):
+            minutes = count = 0.0
+            for slot in (2 * hour, 2 * hour + 1):
+                minutes += float(covered[date, slot]) - away[date, slot]
+                count += changes[date, slot]
+            rates[date, hour] = count * 60 / minutes if counted[date] and minutes >= SLOT_MINUTES else np.nan
+    return rates
 
 
 def _circadian(days: Records, changes: Series) -> Circadian:

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from hearthwatch.clock import MINUTE
 from hearthwatch.compiling import kernel
+from hearthwatch.presence import UNKNOWN as NO_ROOM
 from hearthwatch.rhythm import steady
 from hearthwatch.rhythm.deadlines import STEP
 from hearthwatch.rhythm.records import (
@@ -26,6 +27,7 @@ from hearthwatch.rhythm.summary import SLOT_MINUTES, SLOTS
 Integers = NDArray[np.int64]
 
 SLOT = SLOT_MINUTES * MINUTE
+UNBROKEN = 10 * MINUTE  # a longer gap may hide a change of room, or a visit
 # What a minute adds to the evidence for the night's rest, where a minute in the bedroom adds 1.
 UP_WEIGHT = -2.0  # going back to bed continues the night only if it lasts twice as long as being up did
 OFF_WRIST_WEIGHT = 0.5  # many charge their watch at night, and some by day
@@ -43,6 +45,40 @@ def minutes_by_slot(
             edge = midnight + piece * SLOT
             minutes[slots[piece], presence[i]] += (min(end[i], edge + SLOT) - max(start[i], edge)) / MINUTE
     return minutes
+
+
+@kernel()
+def visits(
+    start: Integers, end: Integers, presence: Integers
+) -> tuple[Integers, Integers, NDArray[np.bool_]]:
+    """Each visit's first and last stay, and whether it began with a change of room at home."""
+    first, last = np.empty(len(start), np.int64), np.empty(len(start), np.int64)
+    changed, count, before = np.empty(len(start), np.bool_), 0, -1
+    for i in range(len(start)):
+        if presence[i] == NO_ROOM and end[i] - start[i] <= UNBROKEN:
+            continue
+        unbroken = before >= 0 and start[i] - end[before] <= UNBROKEN
+        if not unbroken or presence[i] != presence[before]:
+            first[count], changed[count] = i, unbroken and min(presence[i], presence[before]) >= NO_ROOM
+            count += 1
+        last[count - 1] = before = i
+    return first[:count], last[:count], changed[:count]
+
+
+@kernel()
+def entropy(presence: Integers, changed: NDArray[np.bool_], presences: int) -> float:
+    """Bits of uncertainty about the next room, given this one."""
+    pairs, departures, changes = np.zeros((presences, presences)), np.zeros(presences), 0
+    for i in range(len(presence)):
+        if changed[i]:
+            pairs[presence[i - 1], presence[i]] += 1
+            departures[presence[i - 1]] += 1
+            changes += 1
+    bits = 0.0
+    for source in range(presences):
+        for count in pairs[source]:
+            bits += count / changes * np.log2(departures[source] / count) if count else 0
+    return bits
 
 
 @kernel()

@@ -7,9 +7,13 @@ import pytest
 
 from hearthwatch.rhythm.anomalies import DAILY_KINDS
 from hearthwatch.rhythm.backtest import alerts_of
+from hearthwatch.rhythm.baseline import LEARNING_DAYS
 from hearthwatch.rhythm.days import measure_day
-from hearthwatch.rhythm.review import LEARNING_DAYS, review_day
+from hearthwatch.rhythm.features import features_of
+from hearthwatch.rhythm.records import general_profile
+from hearthwatch.rhythm.review import review_day
 from hearthwatch.rhythm.rooms import kinds_of
+from hearthwatch.rhythm.summary import calendar
 from hearthwatch.simulator import Change, ChangeKind, simulate_home, simulate_routine
 from tests.rhythm.diary import ROOMS, Diary
 
@@ -115,3 +119,15 @@ def test_a_simulated_change_of_routine_makes_one_digest_alert(change, kind, seed
     assert [alert.kind for alert in alerts_of(stays, kinds_of(home.rooms), zone) if not alert.urgent] == [
         kind
     ]
+
+
+def test_more_room_changes_in_an_evening_never_make_the_days_activity_earlier():
+    def middle(changes):
+        days = calendar([], day.summary)
+        days["changes"][-1, 42] = changes
+        return features_of(days, general_profile())[-1, 2]
+
+    day, _ = Diary(2).reviews()[1]
+    middles = [middle(changes) for changes in range(30)]
+    assert middles == sorted(middles)
+    assert middles[0] < middles[-1]
