@@ -18,7 +18,7 @@ from hearthwatch.rhythm.circadian import measure
 
 ACTIVE = 4  # counts: the threshold of the reference values for regularity
 TOLERANCES = {"textbook": 1e-6, "GGIR": 1e-6, "CosinorPy": 1e-6, "nparACT": 0.005}  # nparACT rounds
-GAP_TOLERANCE = 0.005  # GGIR counts a step across a gap as zero, where we leave it out
+GAP_TOLERANCE = 0.005  # GGIR divides by the measured hours less one, and we by the measured steps
 OURS = {
     "IS": "stability",
     "IV": "variability",
@@ -49,9 +49,8 @@ def references(results: list[dict[str, Any]]) -> Iterator[tuple[str, str, float,
 def main(folder: Path) -> None:
     agreed = []
     for name, series in json.loads((folder / "reference.json").read_text())["series"].items():
-        days = np.genfromtxt(folder / series["file"], delimiter=",", skip_header=1, usecols=[1]).reshape(
-            -1, 1440
-        )
+        counts = np.genfromtxt(folder / series["file"], delimiter=",", skip_header=1, usecols=[1])
+        days = counts.reshape(-1, 1440)
         ours = asdict(measure(days, np.where(np.isnan(days), np.nan, days > ACTIVE)))
         for tool, field, theirs, tolerance in references(series["results"]):
             by_design = series["missing"] and (tool, field) == ("GGIR", "variability")

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import psycopg
+from psycopg.errors import DeadlockDetected
 
 from hearthwatch.store.connection import Connection
 
@@ -25,15 +26,12 @@ def work_through(
             work(resident_ids)
     except Exception as error:
         # A lost connection or a full disk is nobody's fault, but a deadlock passes when tried again.
-        if isinstance(error, psycopg.OperationalError) and not isinstance(
-            error, psycopg.errors.DeadlockDetected
-        ):
+        if isinstance(error, psycopg.OperationalError) and not isinstance(error, DeadlockDetected):
             raise
         if len(resident_ids) > 1:
             middle = len(resident_ids) // 2
-            return work_through(db, work, resident_ids[:middle]) + work_through(
-                db, work, resident_ids[middle:]
-            )
+            first, second = resident_ids[:middle], resident_ids[middle:]
+            return work_through(db, work, first) + work_through(db, work, second)
         # The database's message may quote a row.
         trace = not isinstance(error, psycopg.Error)
         log.error("resident %d failed with %s", resident_ids[0], type(error).__name__, exc_info=trace)

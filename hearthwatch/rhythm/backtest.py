@@ -89,11 +89,8 @@ class Rounds:
         self.rooms, self.zone = list(rooms), zone
         self.state = np.frombuffer(bytearray(NEW_STATE), STATE)
         self.stays = np.zeros(len(stays), ENDED)
-        self.stays["start"], self.stays["end"], self.stays["presence"] = (
-            stays.start,
-            stays.end,
-            stays.presence,
-        )
+        for name in ("start", "end", "presence"):
+            self.stays[name] = getattr(stays, name)
         codes = np.array([KIND_CODES[kind] for kind in rooms.values()] + [0] * len(NOT_ROOMS))
         self.stays["kind"] = codes[stays.presence]
         self._starts = stays.start

@@ -49,7 +49,7 @@ def judge_silence(
 @kernel()
 def judge_gap(events: list[Event], row: int, fact: Record, profile: Record, state: Record, end: int) -> None:
     """A silence that no round saw, since it lay inside a backlog."""
-    if state.holding & _SILENCE or state.seen <= state.silent_until:
+    if state.holding & (_SILENCE | _CLOCK) or state.seen <= state.silent_until:
         return
     if _is_silent(fact, profile, state, state.seen, end):
         begin(events, profile, state, _silence(row, fact, profile, state, state.seen, end))
@@ -61,6 +61,8 @@ def judge_clock(events: list[Event], row: int, fact: Record, profile: Record, st
     """Scans that keep coming long after their time: the clock is slow, or the watch cannot catch up."""
     time, behind = fact.newest, fact.behind
     if behind <= KEEPING_TIME:
+        if state.holding & _CLOCK:
+            state.silent_until = time  # setting the clock right leaves a gap that was no silence
         state.behind_from = 0
         finish(events, row, state, _CLOCK, time)
     elif behind > BEHIND and (not state.behind_from or behind < state.behind_by - BEHIND):

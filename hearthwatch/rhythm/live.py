@@ -152,7 +152,8 @@ def _overdue(fact: Record, profile: Record, view: Record, where: int) -> tuple[i
 def _is_lost_in_bathroom(fact: Record, profile: Record, view: Record) -> bool:
     if not view.bathroom_from or usual_duration(profile, UNKNOWN, view.seen + fact.utc_offset) >= LINGERS:
         return False
-    return _is_overdue(fact, profile, BATHROOM, view.seen - view.bathroom_from, view.seen)
+    lasted = view.seen - view.bathroom_from - view.bathroom_skipped
+    return _is_overdue(fact, profile, BATHROOM, lasted, view.seen)
 
 
 @kernel()

@@ -99,7 +99,8 @@ STATE = np.dtype(
         # The bathroom that was entered last, until the resident is seen elsewhere: see `steady`.
         ("bathroom", "<i2"),
         ("bathroom_from", "<i8"),  # 0 once they are
-        ("elsewhere", "<i8"),
+        ("elsewhere", "<i8"),  # the time in other places, in a row
+        ("bathroom_skipped", "<i8"),  # long gaps
     ]
 )
 

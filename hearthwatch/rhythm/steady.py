@@ -29,8 +29,7 @@ def follow(state: Record, start: int, end: int, presence: int, place: int) -> bo
     """Take in the next stay. True if a new steady stay begins with it."""
     left, left_place, left_from = state.presence, state.place, state.last_there - lasted(state)
     unseen = start - state.seen > BRIDGE
-    if unseen and state.bathroom_from:
-        state.bathroom_from += start - state.seen
+    state.bathroom_skipped += start - state.seen if unseen else 0
     _follow_bathroom(state, start, end, presence, place)
     state.seen = end
     began = _follow_steady(state, start, end, presence, place)
@@ -66,7 +65,7 @@ def _follow_bathroom(state: Record, start: int, end: int, presence: int, place: 
     if state.elsewhere > FLICKER:
         state.bathroom_from = 0
     elif place == BATHROOM and not state.bathroom_from:
-        state.bathroom, state.bathroom_from = presence, start
+        state.bathroom, state.bathroom_from, state.bathroom_skipped = presence, start, 0
 
 
 @kernel()

@@ -50,8 +50,9 @@ def back_and_moving(db: Connection, since: int, absence: int, moves: int) -> lis
         """
         SELECT p.resident_id
         FROM pauses p JOIN resident_states s USING (resident_id),
-        LATERAL (SELECT %(absence)s * interval '1 millisecond' AS absence) given
-        WHERE NOT p.closed AND s.since > from_millis(%(since)s) AND %(moves)s <= (
+        LATERAL (SELECT %(absence)s * interval '1 millisecond' AS absence,
+                        from_millis(%(since)s - coalesce(s.behind_ms, 0)) AS lately) given
+        WHERE NOT p.closed AND s.since > lately AND %(moves)s <= (
             SELECT count(*) FROM (
                 SELECT start_at, moved, bool_or(returned) OVER (ORDER BY start_at) AS back
                 FROM (
@@ -64,7 +65,7 @@ def back_and_moving(db: Connection, since: int, absence: int, moves: int) -> lis
                     WINDOW w AS (ORDER BY start_at)
                 ) at_home
             ) marked
-            WHERE back AND moved AND start_at > from_millis(%(since)s))
+            WHERE back AND moved AND start_at > lately)
         """,
         {"since": since, "absence": absence, "moves": moves},
     )

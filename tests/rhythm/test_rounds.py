@@ -6,6 +6,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 import pytest
 
+from hearthwatch import presence
 from hearthwatch.clock import DAY, HOUR, MINUTE
 from hearthwatch.errors import InputError
 from hearthwatch.rhythm import live
@@ -68,6 +69,20 @@ def test_a_few_minutes_next_door_do_not_call_off_an_alarm():
     resident.check(55, BATHROOM, 0)
     assert resident.check(70, BEDROOM, 60, ended=[(BATHROOM, 0, 60)]) == []
     assert resident.check(74, KITCHEN, 70, ended=[(BEDROOM, 60, 70)]) == ["-long_stay"]
+
+
+def test_a_silence_does_not_call_off_an_alarm_for_the_bathrooms_floor():
+    resident = Resident()
+    assert resident.check(55, presence.UNKNOWN, 1, ended=[(BATHROOM, 0, 1)]) == ["+long_stay"]
+    assert resident.check(200, presence.UNKNOWN, 1, newest=55) == ["+silence"]
+    assert resident.check(205, presence.UNKNOWN, 201, ended=[(presence.UNKNOWN, 1, 55)]) == ["-silence"]
+
+
+def test_setting_a_slow_clock_right_is_no_silence():
+    resident = Resident()
+    assert [resident.check(now, KITCHEN, 0, behind=5 * HOUR) for now in (1, 31)] == [[], ["+clock"]]
+    assert resident.check(333, KITCHEN, 332, ended=[(KITCHEN, 0, 32)]) == ["-clock"]
+    assert resident.check(345, LIVING, 340, ended=[(KITCHEN, 332, 340)]) == []
 
 
 def test_no_data_does_not_lengthen_a_stay():
