@@ -64,7 +64,7 @@ def remove_contact(db: Connection, contact_id: int) -> None:
 
 
 def set_team_hours(db: Connection, team_id: int, timezone: str | None, digest_at: time) -> None:
-    """Without a time zone, the team keeps the clock of its first home."""
+    """Without a time zone, the team keeps the clock that it has: that of its first home, until one is set."""
     name = checked_timezone(db, timezone) if timezone else None
     with db.transaction():
         contacts.update_team_hours(db, team_id, name, digest_at)

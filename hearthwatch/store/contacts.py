@@ -133,7 +133,10 @@ def team_hours(db: Connection, team_id: int) -> tuple[str, time]:
 
 
 def update_team_hours(db: Connection, team_id: int, timezone: str | None, digest_at: time) -> None:
-    db.execute("UPDATE teams SET timezone = %s, digest_at = %s WHERE id = %s", (timezone, digest_at, team_id))
+    db.execute(
+        "UPDATE teams SET timezone = coalesce(%s, timezone), digest_at = %s WHERE id = %s",
+        (timezone, digest_at, team_id),
+    )
     db.execute(
         "UPDATE alerts SET digest_due_at = next_digest(team_id, now())"
         " WHERE team_id = %s AND digest_due_at > now()",

@@ -98,10 +98,10 @@ def hours(team: Team = None, timezone: str | None = None, digest_at: str | None 
     """Show or set the time zone of a team's hours on duty, and the time of its morning digest."""
     with database() as db:
         number = team_id(db, team)
-        zone, at = team_hours(db, number)
+        _, at = team_hours(db, number)
         if timezone or digest_at:
             at = time_of_day(digest_at, "--digest-at") if digest_at else at
-            contacts.set_team_hours(db, number, timezone or zone, at)
+            contacts.set_team_hours(db, number, timezone, at)
         write_rows(sys.stdout, ("timezone", "digest_at"), [team_hours(db, number)])
 
 
@@ -179,7 +179,7 @@ def tune(
     if not all(sign for _, sign, _ in pairs):
         raise InputError("a setting is written NAME=VALUE, such as bathroom_minutes=75")
     with database() as db:
-        now_set = tuning.tune(db, number, {name: value for name, _, value in pairs})
+        now_set = tuning.tune(db, number, {name.strip().lower(): value for name, _, value in pairs})
     values = msgspec.structs.asdict(now_set) | {"muted": " ".join(sorted(now_set.muted))}
     write_rows(sys.stdout, ("setting", "value"), values.items())
 

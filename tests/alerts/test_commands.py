@@ -45,8 +45,11 @@ def test_contacts_are_added_changed_and_listed_without_their_urls(run, webhook):
     assert len(run("contact", "list")) == 1
 
 
-def test_a_team_keeps_its_homes_clock_until_told_otherwise(run):
+def test_a_team_keeps_its_homes_clock_until_told_otherwise(run, db):
     assert run("contact", "hours") == [{"timezone": "Europe/London", "digest_at": "08:00:00"}]
+    run("contact", "hours", "--digest-at", "9")
+    db.execute("UPDATE homes SET timezone = 'Europe/Paris'")
+    assert run("contact", "hours") == [{"timezone": "Europe/Paris", "digest_at": "09:00:00"}]
     changed = run("contact", "hours", "--timezone", "asia/tokyo", "--digest-at", "7:30")
     assert changed == [{"timezone": "Asia/Tokyo", "digest_at": "07:30:00"}]
 
