@@ -98,7 +98,9 @@ def _live(db: Connection, resident_id: int, stays: Stays, now: int) -> None:
     for start in (*range(now - SCANS_KEPT * DAY, now, DAY), *range(now - LIVE, now, MINUTE)):
         scans = simulate_scans(HOME, _between(stays, start, start + MINUTE))
         if times := scans.times.tolist():
-            estimates = pack_estimates(times, presence_at(stays, scans.times).tolist(), [950] * len(times))
+            estimates = pack_estimates(
+                times[0], scans.times, presence_at(stays, scans.times), np.full(len(times), 950, np.int16)
+            )
             row = uploads.UploadRow(times[-1], times[0], resident_id, watch.id, pack_scans(scans), estimates)
             uploads.insert(db, [row])
     db.execute(

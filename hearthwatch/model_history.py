@@ -65,9 +65,11 @@ class ModelCache:
         return model, until
 
     def _version(self, db: Connection, model_id: int) -> _Version:
-        if model_id not in self._versions:
+        try:
+            return self._versions[model_id]
+        except KeyError:
             self.fetch(db, [model_id])
-        return self._versions[model_id]
+            return self._versions[model_id]
 
 
 def _load(stored: models.StoredModel) -> HomeModel | None:

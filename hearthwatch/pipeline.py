@@ -13,12 +13,15 @@ from psycopg.errors import DeadlockDetected, ForeignKeyViolation
 
 from hearthwatch.batch import Batch
 from hearthwatch.clock import SECOND, to_millis
-from hearthwatch.messages import Heartbeat, Message, ScanMessage, encode
+from hearthwatch.following import Follower
+from hearthwatch.messages import Heartbeat, ScanMessage
 from hearthwatch.model_history import ModelCache
 from hearthwatch.store import heartbeats, states, stays, uploads
 from hearthwatch.store.connection import Connection, join_by_key
+from hearthwatch.store.packing import ROW_SPAN
 from hearthwatch.store.states import Sender, StaleStateError
-from hearthwatch.store.uploads import ROW_SPAN, Period, SetAside
+from hearthwatch.store.uploads import Period, SetAside
+from hearthwatch.topic import Carried, PackedUpload, to_bytes
 
 ATTEMPTS = 5  # two workers share a resident only while a partition changes hands
 
@@ -44,7 +47,7 @@ class Undecodable(NamedTuple):
 
 class Arrival(NamedTuple):
     lane: int
-    message: Message | Undecodable
+    message: Carried | Undecodable
 
 
 def process_batch(db: Connection, models: ModelCache, arrivals: Sequence[Arrival], now: int) -> None:
@@ -72,14 +75,17 @@ def _commit(db: Connection, models: ModelCache, arrivals: Sequence[Arrival], now
 
 def _write(db: Connection, models: ModelCache, arrivals: Sequence[Arrival], now: int) -> Batch:
     join_by_key(db)
-    messages = [message for _, message in arrivals if isinstance(message, ScanMessage)]
+    messages = [message for _, message in arrivals if isinstance(message, (PackedUpload, ScanMessage))]
     senders = states.senders(db, {message.watch for message in messages})
     models.fetch(db, (sender.newest_model_id for sender in senders.values()))
 
-    batch = Batch(db, models, senders, _stored_times(db, messages, senders), now)
+    follower = Follower(db, models)
+    batch = Batch(db, follower, senders, _stored_times(db, messages, senders), now)
     beats = []
     for lane, message in arrivals:
-        if isinstance(message, ScanMessage):
+        if isinstance(message, PackedUpload):
+            batch.add_packed(message, lane)
+        elif isinstance(message, ScanMessage):
             batch.add(message, lane)
         elif isinstance(message, Heartbeat):
             beats.append((lane, min(to_millis(message.time), now), message.lanes))
@@ -91,24 +97,29 @@ def _write(db: Connection, models: ModelCache, arrivals: Sequence[Arrival], now:
     states.save(db, batch.states.values())  # fails if another worker got there first
     uploads.insert(db, batch.uploads)
     uploads.set_aside(db, batch.set_aside)
-    stays.queue_live_stays(db, batch.ended_stays)
+    stays.queue_live_stays(db, follower.ended_stays)
     stays.queue_late_scans(db, batch.late_scans)
     heartbeats.record(db, beats)
     return batch
 
 
 def _stored_times(
-    db: Connection, messages: Sequence[ScanMessage], senders: dict[int, Sender]
+    db: Connection, messages: Sequence[PackedUpload | ScanMessage], senders: dict[int, Sender]
 ) -> defaultdict[int, set[int]]:
     """For each watch, stored times that these messages may repeat. Only a scan that is not the newest can."""
     periods = set()
     for message in messages:
         sender = senders.get(message.watch)
-        if sender is not None and (newest := sender.state.newest_at) is not None:
-            for scan in message.scans:
-                if (taken := to_millis(scan.time)) <= newest:
-                    start = max(0, taken - taken % ROW_SPAN)
-                    periods.add(Period(sender.state.resident_id, start, start + ROW_SPAN))
+        if sender is None or (newest := sender.state.newest_at) is None:
+            continue
+        if isinstance(message, ScanMessage):
+            starts = [
+                time - time % ROW_SPAN for scan in message.scans if (time := to_millis(scan.time)) <= newest
+            ]
+        else:
+            starts = [message.first_at] if message.first_at <= newest else []
+        for start in starts:
+            periods.add(Period(sender.state.resident_id, max(0, start), max(0, start) + ROW_SPAN))
     stored = defaultdict(set)
     for rows in uploads.scans_around(db, periods).values():
         for watch_id, scans in rows:
@@ -125,8 +136,8 @@ def _without_culprit(arrivals: Sequence[Arrival], error: Exception) -> list[Sequ
     lane, message = arrivals[0]
     detail = f"it could not be processed ({type(error).__name__})"
     log.error("a message was set aside: %s", detail)
-    resident = message.resident if isinstance(message, ScanMessage) else None
-    return [[Arrival(lane, Undecodable(resident, encode(message), detail))]]
+    resident = None if isinstance(message, Heartbeat) else message.resident
+    return [[Arrival(lane, Undecodable(resident, to_bytes(message), detail))]]
 
 
 def _report(batch: Batch, committed: float) -> None:

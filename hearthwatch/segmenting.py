@@ -27,9 +27,14 @@ _FRESH = np.array([_NEVER] + [0] * 9, np.int64).tobytes()
 
 
 class Segmented(NamedTuple):
-    stays: Stays  # the last is still open, and will be given again
+    table: NDArray[np.int64]  # (k, 3) start, end, presence. The last is still open, and will be given again
     cadence: int | None  # milliseconds from one burst of scans to the next, once known
     state: bytes
+
+    @property
+    def stays(self) -> Stays:
+        start, end, presence = self.table.T.copy()
+        return Stays(start, end, presence.astype(np.int16))
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,9 +58,9 @@ class ChargingHabit:
 
 def segment(times: NDArray[np.int64], presence: NDArray[np.int16], state: bytes = b"") -> Segmented:
     """The stays that estimates in order of time make, from the stay that was open in `state` onwards."""
-    carried = np.frombuffer(bytearray(state or _FRESH), np.int64)
-    stays = Stays(*_segment(times, presence, carried))
-    return Segmented(stays, int(carried[_CADENCE]) or None, carried.tobytes())
+    carried, table = bytearray(state or _FRESH), np.empty((len(times) + 1, 3), np.int64)
+    count, cadence = _segment(times, presence, carried, table)
+    return Segmented(table[:count], cadence or None, bytes(carried))
 
 
 def cadences_at(moments: NDArray[np.int64], times: NDArray[np.int64], state: bytes = b"") -> list[int | None]:
@@ -67,11 +72,10 @@ def cadences_at(moments: NDArray[np.int64], times: NDArray[np.int64], state: byt
 
 @njit(cache=True)
 def _segment(
-    times: NDArray[np.int64], presence: NDArray[np.int16], state: NDArray[np.int64]
-) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.int16]]:
-    start = np.empty(len(times) + 1, np.int64)
-    end = np.empty(len(times) + 1, np.int64)
-    where = np.empty(len(times) + 1, np.int16)
+    times: NDArray[np.int64], presence: NDArray[np.int16], carried: bytearray, table: NDArray[np.int64]
+) -> tuple[int, int]:
+    state = np.frombuffer(carried, np.int64)
+    start, end, where = table[:, 0], table[:, 1], table[:, 2]
     last = -1
     if state[_NEWEST] != _NEVER:
         last = 0
@@ -89,7 +93,7 @@ def _segment(
     if last >= 0:
         end[last] = state[_NEWEST] + SCAN_LENGTH
         state[_SINCE], state[_PRESENCE] = start[last], where[last]
-    return start[: last + 1], end[: last + 1], where[: last + 1]
+    return last + 1, state[_CADENCE]
 
 
 @njit(cache=True)
@@ -113,6 +117,9 @@ def _take_scan(state: NDArray[np.int64], now: int) -> None:
         state[_BURST_START] = now
         state[_CADENCE] = 0
         for interval in intervals:  # the median: the longest that most of them reach
-            if 2 * np.sum(intervals >= interval) > len(intervals):
+            reaching = 0
+            for other in intervals:
+                reaching += other >= interval
+            if 2 * reaching > len(intervals):
                 state[_CADENCE] = max(state[_CADENCE], interval)
     state[_NEWEST] = now

@@ -1,45 +1,54 @@
-"""Faust's Kafka transport, less the four tasks that it starts for every message: a quarter of a worker's CPU.
+"""Faust's Kafka transport, delivering each partition's records a run at a time.
 
-Faust races each message's delivery against a rebalance, in case the agent's queue is full. Here a delivery is
-first run on the spot, as Python 3.12's eager tasks would, and is raced only if it really has to wait.
+Faust spends more on delivering one message than the pipeline does on storing an upload. Here its "message"
+is all that one fetch brought from one partition: its value is those records, and its offset the last one's.
 """
 
-import asyncio
 import logging
-from collections.abc import Coroutine, Generator
+from collections import defaultdict, deque
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from faust.transport.drivers import aiokafka
-from mode.services import WaitResults
+from faust.transport.utils import DefaultSchedulingStrategy
+from faust.types import TP, ConsumerMessage
 
-DRAIN_SECONDS = 0.05  # for a full queue to gain room, or every later delivery would wait too
 
-
-class _Started:
-    """The rest of a coroutine that has been run as far as its first wait."""
-
-    def __init__(self, coroutine: Coroutine[Any, Any, Any], awaited: Any) -> None:
-        self._coroutine, self._awaited = coroutine, awaited
-
-    def __await__(self) -> Generator[Any, None, None]:
-        yield self._awaited
-        yield from self._coroutine.__await__()
-        yield from asyncio.sleep(DRAIN_SECONDS).__await__()
+class WholeRuns(DefaultSchedulingStrategy):
+    def iterate(self, records: Mapping[TP, list[Any]]) -> Iterator[tuple[TP, Any]]:
+        return ((partition, run) for partition, run in records.items() if run)
 
 
 class Consumer(aiokafka.Consumer):
     logger = logging.getLogger("faust.transport")
 
-    async def wait_first(self, *steps: Any, timeout: Any = None) -> WaitResults:
-        if getattr(steps[0], "cr_code", None) is not self.callback.__code__:
-            return await super().wait_first(*steps, timeout=timeout)
-        delivery, rebalance = steps
-        try:
-            awaited = delivery.send(None)
-        except StopIteration:
-            rebalance.close()
-            return WaitResults([delivery], [None], self.should_stop)
-        return await super().wait_first(_Started(delivery, awaited), rebalance, timeout=timeout)
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.scheduler = WholeRuns()
+        self._uncommitted: defaultdict[TP, deque[ConsumerMessage]] = defaultdict(deque)
+
+    async def perform_seek(self) -> None:
+        """Every rebalance ends here, and reads again from the committed offsets."""
+        self._uncommitted.clear()
+        await super().perform_seek()
+
+    def _to_message(self, tp: TP, record: Any) -> ConsumerMessage:
+        message = super()._to_message(tp, record[-1])
+        message.value = record
+        self._uncommitted[tp].append(message)
+        return message
+
+    def _new_offset(self, tp: TP) -> int | None:
+        """What to commit. It never passes an unacknowledged run, such as one that a rebalance dropped."""
+        self._acked[tp].clear()  # Faust's own account, which expects every offset
+        self._acked_index[tp].clear()
+        offset, runs = None, self._uncommitted[tp]
+        while runs and runs[0].acked:
+            offset = runs.popleft().offset + 1
+        return offset
+
+    async def _add_gap(self, tp: TP, offset_from: int, offset_to: int) -> None:
+        """The offsets between two runs' last ones are not missing."""
 
 
 class Transport(aiokafka.Transport):

@@ -22,12 +22,13 @@ from benchmarks import fleet
 from benchmarks.usage import cpu_seconds, memory_bytes
 from hearthwatch.clock import MINUTE, to_datetime, wall_clock
 from hearthwatch.kafka_client import client_options, ensure_topic
-from hearthwatch.messages import UPLOAD, ScanMessage, decode, encode
+from hearthwatch.messages import UPLOAD, ScanMessage, decode
 from hearthwatch.services.runtime.broker import broker_process
 from hearthwatch.services.runtime.platform import Platform, running_platform
 from hearthwatch.services.runtime.ports import free_port
 from hearthwatch.settings import Settings, read_settings
 from hearthwatch.store.connection import Connection, connect, scalar
+from hearthwatch.topic import compact, to_bytes
 
 DESIGNS = 20
 CONTENDERS = {
@@ -97,7 +98,7 @@ def _fill_topic(
         for home in range(1, homes + 1):
             scans = decode(UPLOAD, fleet.body_of(designs, home, minute, now)).scans
             message = ScanMessage(1, home, home, to_datetime(now), scans)
-            producer.send(settings.kafka_topic, encode(message), b"%d" % home)
+            producer.send(settings.kafka_topic, to_bytes(compact(message)), b"%d" % home)
         producer.flush()
     producer.close()
 

@@ -17,14 +17,14 @@ import onnxruntime
 from numpy.typing import NDArray
 
 from benchmarks.fleet import keys_of
-from hearthwatch.clock import to_datetime, to_millis
+from hearthwatch.clock import to_datetime
 from hearthwatch.localization.method import align, permille
-from hearthwatch.messages import MESSAGE, ScanMessage, decode, scans_of
 from hearthwatch.settings import Settings, read_settings
 from hearthwatch.store import uploads
 from hearthwatch.store.connection import Connection, connect
-from hearthwatch.store.packing import pack_estimates, pack_scans
+from hearthwatch.store.packing import pack_estimates, unpack_scans
 from hearthwatch.store.uploads import UploadRow
+from hearthwatch.topic import PackedUpload, from_bytes
 
 Classifier = Callable[[NDArray[np.float32]], NDArray[np.float32]]
 Homes = dict[int, tuple[NDArray[np.int64], Classifier]]  # by resident: the access points, and the forest
@@ -32,18 +32,14 @@ Homes = dict[int, tuple[NDArray[np.int64], Classifier]]  # by resident: the acce
 
 def row_of(homes: Homes, value: bytes) -> UploadRow:
     """Each scan's room is the likeliest over the upload's scans so far."""
-    message = decode(MESSAGE, value)
-    assert isinstance(message, ScanMessage)
-    access_points, classify = homes[message.resident]
-    scans, _ = scans_of(message.scans)
+    upload = from_bytes(value)
+    assert isinstance(upload, PackedUpload)
+    access_points, classify = homes[upload.resident]
+    scans = unpack_scans(upload.first_at, upload.scans)
     summed = classify(align(scans, access_points).rssi.astype(np.float32)).cumsum(axis=0)
-    times = scans.times.tolist()
     probability = permille(summed.max(axis=1) / summed.sum(axis=1))
-    estimates = pack_estimates(times, summed.argmax(axis=1).tolist(), probability.tolist())
-    packed = pack_scans(scans, message.scans)
-    return UploadRow(
-        to_millis(message.received), times[0], message.resident, message.watch, packed, estimates
-    )
+    estimates = pack_estimates(upload.first_at, scans.times, summed.argmax(axis=1), probability)
+    return UploadRow(upload.received, upload.first_at, upload.resident, upload.watch, upload.scans, estimates)
 
 
 def usual(settings: Settings, db: Connection, homes: Homes) -> None:

@@ -85,7 +85,9 @@ def settled_until(newest: int) -> int:
 
 def permille(probability: NDArray[np.float32]) -> NDArray[np.int16]:
     """Probabilities in thousandths, as they are both stored and printed."""
-    return np.rint(probability * 1000).astype(np.int16)
+    thousandths = np.empty(len(probability), np.int16)
+    _permille(probability, thousandths)
+    return thousandths
 
 
 def align(scans: Scans, access_points: NDArray[np.int64]) -> Readings:
@@ -104,6 +106,12 @@ def join(parts: Sequence[Readings]) -> Readings:
         np.concatenate([part.strangers for part in parts]),
         np.concatenate([part.off_wrist for part in parts]),
     )
+
+
+@njit(cache=True)
+def _permille(probability: NDArray[np.float32], thousandths: NDArray[np.int16]) -> None:
+    for i in range(len(probability)):
+        thousandths[i] = np.rint(probability[i] * np.float32(1000))
 
 
 @njit(cache=True)

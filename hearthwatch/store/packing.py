@@ -20,17 +20,17 @@ from numba import njit
 from numpy.typing import NDArray
 
 from hearthwatch.access_points import KEY_BYTES, access_point_name
-from hearthwatch.clock import to_datetime
+from hearthwatch.clock import MINUTE, to_datetime
 from hearthwatch.messages import Scan
-from hearthwatch.scans import NOT_HEARD, Scans
+from hearthwatch.scans import NOT_HEARD, STRONGEST_DBM, Scans
 
 FORMAT = 1
-NO_ESTIMATE = -1
+ESTIMATE_BYTES = 8
+ROW_SPAN = 10 * MINUTE  # a row's scans are all less than this after its first, so an index can find them
 
 _HEADER = struct.Struct("<BHI")
 _SCAN = struct.Struct("<IBB")
-_SCAN_BYTES, _FLAGS_AT = _SCAN.size, 4
-_ESTIMATE = struct.Struct(">ihh")
+_HEADER_BYTES, _SCAN_BYTES, _FLAGS_AT, _BATTERY_AT = _HEADER.size, _SCAN.size, 4, 5
 
 # Two bits each say whether the watch was charging and whether it was worn.
 _BITS = {None: 0, True: 1, False: 2}
@@ -40,7 +40,7 @@ _FULL_BATTERY, _NO_BATTERY = 200, 255
 
 
 def pack_scans(scans: Scans, reported: Sequence[Scan] | None = None) -> bytes:
-    """Scans in order of time. `reported` is the same scans as the watch sent them, with their status."""
+    """Scans in order of time, within ROW_SPAN. `reported` is the same, with each one's status."""
     times = scans.times.tolist()
     status = [(0, _NO_BATTERY)] * len(times) if reported is None else map(_status, reported)
     return b"".join(
@@ -53,17 +53,41 @@ def pack_scans(scans: Scans, reported: Sequence[Scan] | None = None) -> bytes:
     )
 
 
-def pack_estimates(times: Sequence[int], presence: Sequence[int], permille: Sequence[int]) -> bytes:
-    return b"".join(map(_ESTIMATE.pack, [time - times[0] for time in times], presence, permille))
+def pack_estimates(
+    first: int, times: NDArray[np.int64], presence: NDArray[np.int16], permille: NDArray[np.int16]
+) -> bytes:
+    """Those of some scans of the row whose time is `first`. The row's are such parts, end to end."""
+    packed = bytearray(len(times) * ESTIMATE_BYTES)
+    _pack_estimates(first, times, presence, permille, packed)
+    return bytes(packed)
+
+
+def pack_no_estimates(first: int, times: NDArray[np.int64]) -> bytes:
+    return pack_estimates(first, times, np.zeros(len(times), np.int16), np.full(len(times), -1, np.int16))
 
 
 def unpack_scans(first: int, packed: bytes) -> Scans:
-    version, n, m = _HEADER.unpack_from(packed)
+    """It refuses what `pack_scans` cannot have written, since later kernels check nothing."""
+    version, n, m = _HEADER.unpack_from(packed) if len(packed) > _HEADER_BYTES else (FORMAT, 0, 0)
     if version != FORMAT:
-        raise ValueError(f"scans were stored in format {version}, by a later release")
-    if len(packed) != _HEADER.size + n * _SCAN.size + m * (KEY_BYTES + n):
-        raise ValueError("stored scans are damaged")
-    return Scans(*_unpack(first, np.frombuffer(packed, np.uint8, offset=_HEADER.size), n, m))
+        raise ValueError(f"scans were packed in format {version}, by a later release")
+    if n and len(packed) == _HEADER_BYTES + n * _SCAN_BYTES + m * (KEY_BYTES + n):
+        times, off_wrist = np.empty(n, np.int64), np.empty(n, np.bool_)
+        keys, rssi = np.empty(m, np.int64), np.empty((n, m), np.int8)
+        if _unpack(first, packed, times, keys, rssi, off_wrist):
+            return Scans(times, keys, rssi, off_wrist)
+    raise ValueError("packed scans are damaged")
+
+
+def last_status(packed: bytes, count: int, first: int) -> tuple[float | None, bool | None]:
+    """The last word of scans `first` to `count` on the battery, and on whether the watch is charging."""
+    battery = charging = None
+    for at in range(_HEADER_BYTES + first * _SCAN_BYTES, _HEADER_BYTES + count * _SCAN_BYTES, _SCAN_BYTES):
+        if packed[at + _BATTERY_AT] != _NO_BATTERY:
+            battery = packed[at + _BATTERY_AT] / _FULL_BATTERY
+        if flags := packed[at + _FLAGS_AT]:
+            charging = _ANSWERS[flags & 3] is True
+    return battery, charging
 
 
 def unpack_reported(first: int, packed: bytes) -> list[Scan]:
@@ -89,21 +113,51 @@ def _status(scan: Scan) -> tuple[int, int]:
 
 
 @njit(cache=True)
-def _unpack(
-    first: int, body: NDArray[np.uint8], n: int, m: int
-) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.int8], NDArray[np.bool_]]:
-    times, off_wrist, keys = np.empty(n, np.int64), np.empty(n, np.bool_), np.empty(m, np.int64)
-    for scan in range(n):
-        times[scan] = first + _little_endian(body, scan * _SCAN_BYTES, _FLAGS_AT)
-        off_wrist[scan] = body[scan * _SCAN_BYTES + _FLAGS_AT] & _OFF_WRIST != 0
-    for i in range(m):
-        keys[i] = _little_endian(body, n * _SCAN_BYTES + i * KEY_BYTES, KEY_BYTES)
-    return times, keys, body[len(body) - n * m :].astype(np.int8).reshape(n, m), off_wrist
+def _pack_estimates(
+    first: int,
+    times: NDArray[np.int64],
+    presence: NDArray[np.int16],
+    permille: NDArray[np.int16],
+    packed: bytearray,
+) -> None:
+    for scan in range(len(times)):
+        fields = (times[scan] - first) << 32 | (presence[scan] & 0xFFFF) << 16 | permille[scan] & 0xFFFF
+        for i in range(ESTIMATE_BYTES):
+            packed[(scan + 1) * ESTIMATE_BYTES - 1 - i] = fields >> 8 * i & 0xFF
 
 
 @njit(cache=True)
-def _little_endian(data: NDArray[np.uint8], at: int, length: int) -> np.int64:
-    value = np.int64(0)
+def _unpack(
+    first: int,
+    packed: bytes,
+    times: NDArray[np.int64],
+    keys: NDArray[np.int64],
+    rssi: NDArray[np.int8],
+    off_wrist: NDArray[np.bool_],
+) -> bool:
+    """Fill the arrays, and say whether every value is in order and in range."""
+    n, m = rssi.shape
+    at, sound = _HEADER_BYTES, True
+    for scan in range(n):
+        times[scan] = first + _little_endian(packed, at, _FLAGS_AT)
+        flags, battery = packed[at + _FLAGS_AT], packed[at + _BATTERY_AT]
+        off_wrist[scan] = flags & _OFF_WRIST != 0
+        sound &= times[scan - 1] < times[scan] < first + ROW_SPAN if scan else times[0] == first
+        sound &= max(flags & 3, flags >> 2) < len(_ANSWERS) and not _FULL_BATTERY < battery < _NO_BATTERY
+        at += _SCAN_BYTES
+    for i in range(m):
+        keys[i] = _little_endian(packed, at, KEY_BYTES)
+        at += KEY_BYTES
+    for scan in range(n):
+        for i in range(m):
+            rssi[scan, i] = packed[at + scan * m + i]
+            sound &= rssi[scan, i] <= STRONGEST_DBM
+    return sound
+
+
+@njit(cache=True)
+def _little_endian(data: bytes, at: int, length: int) -> int:
+    value = 0
     for i in range(length):
         value |= np.int64(data[at + i]) << 8 * i
     return value

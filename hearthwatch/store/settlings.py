@@ -8,8 +8,8 @@ from hearthwatch.localization.method import SETTLING_BLOCK
 from hearthwatch.messages import CLOCK_TOLERANCE
 from hearthwatch.segmenting import ChargingHabit
 from hearthwatch.store.connection import Connection, columns, scalar
+from hearthwatch.store.packing import ROW_SPAN
 from hearthwatch.store.states import charging_habit
-from hearthwatch.store.uploads import ROW_SPAN
 
 SettledStay = tuple[int, int, int, int, int | None]  # and the cadence at its start; none keeps the stored one
 

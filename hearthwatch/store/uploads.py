@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from hearthwatch.clock import MINUTE, to_datetime
+from hearthwatch.clock import to_datetime
 from hearthwatch.messages import CLOCK_TOLERANCE
 from hearthwatch.scans import Scans
 from hearthwatch.store.connection import Connection, columns
-from hearthwatch.store.packing import unpack_scans
+from hearthwatch.store.packing import ROW_SPAN, unpack_scans
 
-ROW_SPAN = 10 * MINUTE  # a row's scans are all less than this after its first, so an index can find them
+_YEAR_2000 = 946_684_800_000
 
 
 class UploadRow(NamedTuple):
@@ -48,9 +48,10 @@ def insert(db: Connection, rows: Collection[UploadRow]) -> None:
     with db.cursor().copy(
         f"COPY uploads ({', '.join(UploadRow._fields)}) FROM STDIN (FORMAT BINARY)"
     ) as copy:
-        copy.set_types(["timestamptz", "timestamptz", "int4", "int4", "bytea", "bytea"])
+        # In binary, a timestamptz is an int8 of microseconds since 2000, so no datetime need be made.
+        copy.set_types(["int8", "int8", "int4", "int4", "bytea", "bytea"])
         for received_at, first_at, *rest in rows:
-            copy.write_row((to_datetime(received_at), to_datetime(first_at), *rest))
+            copy.write_row(((received_at - _YEAR_2000) * 1000, (first_at - _YEAR_2000) * 1000, *rest))
 
 
 def scans_around(db: Connection, periods: Collection[Period]) -> dict[int, list[tuple[int, Scans]]]:

@@ -8,11 +8,12 @@ from msgspec.structs import replace
 
 from hearthwatch.clock import Clock
 from hearthwatch.kafka_client import client_options, ensure_topic
-from hearthwatch.messages import Heartbeat, Message, encode
+from hearthwatch.messages import Heartbeat, Message
 from hearthwatch.model_history import ModelCache
 from hearthwatch.pipeline import Arrival, process_batch
 from hearthwatch.settings import Settings
 from hearthwatch.store.connection import open_pool
+from hearthwatch.topic import compact, to_bytes
 
 DELIVERY_SECONDS = 10
 
@@ -37,9 +38,9 @@ class KafkaSink:
         self._producer: KafkaProducer | None = None
 
     def prepare(self, message: Message) -> Record | Heartbeat:
-        return (
-            message if isinstance(message, Heartbeat) else (encode(message), b"%d" % message.resident, None)
-        )
+        if isinstance(message, Heartbeat):
+            return message
+        return to_bytes(compact(message)), b"%d" % message.resident, None
 
     def write(self, items: Sequence[Record | Heartbeat]) -> None:
         topic = self._settings.kafka_topic
@@ -83,7 +84,7 @@ class DirectSink:
         self._models = ModelCache()
 
     def prepare(self, message: Message) -> Arrival:
-        return Arrival(0, message)
+        return Arrival(0, compact(message))
 
     def write(self, items: Sequence[Arrival]) -> None:
         with self._pool.connection() as db:
@@ -96,6 +97,6 @@ class DirectSink:
 def _records(items: Sequence[Record | Heartbeat], lanes: int) -> Iterator[Record]:
     for item in items:
         if isinstance(item, Heartbeat):
-            yield from ((encode(replace(item, lanes=lanes)), None, lane) for lane in range(lanes))
+            yield from ((to_bytes(replace(item, lanes=lanes)), None, lane) for lane in range(lanes))
         else:
             yield item

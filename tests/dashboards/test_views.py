@@ -63,7 +63,7 @@ def add_resident(db, timezone="Europe/London"):
 def record(db, resident, times, presence, stored, habit=None):
     """Live estimates at those times, of which the first `stored` have been made into stays."""
     times, presence = np.array(times, np.int64), np.array(presence, np.int16)
-    packed = [pack_estimates([0], [where], [900]) for where in presence.tolist()]
+    packed = [pack_estimates(0, *np.array([[0], [where], [900]])) for where in presence]
     pairs = zip(times.tolist(), packed, strict=True)
     uploads.insert(db, [uploads.UploadRow(at, at, resident, 1, b"", estimate) for at, estimate in pairs])
     lived = habit.applied(times, presence) if habit else presence
@@ -71,7 +71,8 @@ def record(db, resident, times, presence, stored, habit=None):
         "INSERT INTO stays VALUES (%s, from_millis(%s), from_millis(%s), %s)",
         stay_rows(resident, segment(times[:stored], lived[:stored]).stays),
     )
-    stays, cadence, _ = segment(times, lived)
+    segmented = segment(times, lived)
+    stays, cadence = segmented.stays, segmented.cadence
     db.execute(
         """UPDATE resident_states SET newest_at = from_millis(%s), since = from_millis(%s), presence = %s,
            cadence_ms = %s WHERE resident_id = %s""",

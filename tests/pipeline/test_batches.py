@@ -1,11 +1,14 @@
 import random
+from contextlib import suppress
 from datetime import time
+from itertools import starmap
 
 import pytest
 from msgspec.structs import replace
 
 from hearthwatch import pipeline
 from hearthwatch.clock import DAY, HOUR, MINUTE, SECOND, to_datetime, wall_clock
+from hearthwatch.errors import InputError
 from hearthwatch.localization.methods import METHODS
 from hearthwatch.messages import Heartbeat, Scan
 from hearthwatch.model_history import ModelCache
@@ -13,13 +16,23 @@ from hearthwatch.pipeline import Arrival, Undecodable, process_batch
 from hearthwatch.presence import OFF_WRIST
 from hearthwatch.store import heartbeats, people, states, surveys, watches
 from hearthwatch.store.connection import connect
+from hearthwatch.topic import compact
 from tests.household import START, between, located, move_in, simulated
 
 NOW = START + 10 * DAY
 
 
-def process(db, arrivals, cache=None):
-    process_batch(db, cache or ModelCache(), arrivals, NOW)
+@pytest.fixture(params=["JSON", "packed"])
+def process(request):
+    """The same holds for messages as others produce them, and as the gateway does."""
+
+    def carried(lane, message):
+        with suppress(InputError):
+            if request.param == "packed" and not isinstance(message, Undecodable):
+                message = compact(message)
+        return Arrival(lane, message)
+
+    return lambda db, arrivals: process_batch(db, ModelCache(), list(starmap(carried, arrivals)), NOW)
 
 
 def scan_at(millis, **status):
@@ -38,7 +51,7 @@ def morning():
 
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("seed", range(2))
-def test_estimates_equal_locate_however_scans_are_batched_repeated_or_interrupted(db, method, seed):
+def test_estimates_equal_locate_however_scans_are_batched_repeated_or_interrupted(process, db, method, seed):
     model, scans = simulated(method=method)
     scans, chance = between(scans, 7 * HOUR, 9 * HOUR), random.Random(seed)
     home = move_in(db).install(model)
@@ -50,7 +63,7 @@ def test_estimates_equal_locate_however_scans_are_batched_repeated_or_interrupte
     assert home.scan_times() == scans.times.tolist()
 
 
-def test_a_late_scan_is_kept_without_an_estimate_and_rewrites_none(db, morning):
+def test_a_late_scan_is_kept_without_an_estimate_and_rewrites_none(process, db, morning):
     model, scans = morning
     home = move_in(db).install(model)
     first, late, *rest = home.arrivals(scans)
@@ -61,7 +74,7 @@ def test_a_late_scan_is_kept_without_an_estimate_and_rewrites_none(db, morning):
     assert home.scan_times() == scans.times.tolist()
 
 
-def test_two_watches_with_the_same_scan_time_are_both_kept(db):
+def test_two_watches_with_the_same_scan_time_are_both_kept(process, db):
     home = move_in(db)
     other, _ = watches.pair_watch(db, home.resident_id, START)
     process(db, [home.arrival([scan_at(START)]), home.arrival([scan_at(START)], watch=other)])
@@ -69,7 +82,7 @@ def test_two_watches_with_the_same_scan_time_are_both_kept(db):
 
 
 @pytest.mark.parametrize(("wrong", "reason"), [(0, "before_pairing"), (START + DAY, "future")])
-def test_a_wrong_clock_neither_blocks_later_scans_nor_passes_unnoticed(db, wrong, reason):
+def test_a_wrong_clock_neither_blocks_later_scans_nor_passes_unnoticed(process, db, wrong, reason):
     home = move_in(db)
     bad = home.arrival([scan_at(wrong), scan_at(START)], START, sent=to_datetime(wrong))
     process(db, [bad, bad, home.arrival([scan_at(START + MINUTE)])])
@@ -79,7 +92,7 @@ def test_a_wrong_clock_neither_blocks_later_scans_nor_passes_unnoticed(db, wrong
     assert reasons(db) == [reason]
 
 
-def test_a_new_model_scores_the_scans_from_its_own_time_on(db, morning):
+def test_a_new_model_scores_the_scans_from_its_own_time_on(process, db, morning):
     old, scans = morning
     new, cache, switch = simulated(method="hmm")[0], ModelCache(), 8 * HOUR + 2 * SECOND
     home = move_in(db).install(old, now=START + 30 * DAY)
@@ -92,7 +105,7 @@ def test_a_new_model_scores_the_scans_from_its_own_time_on(db, morning):
     assert home.estimates() == located(old, before) + located(new, after)
 
 
-def test_a_room_keeps_its_number_whatever_its_place_in_the_model(db, morning):
+def test_a_room_keeps_its_number_whatever_its_place_in_the_model(process, db, morning):
     model, scans = morning
     home = move_in(db)
     for room in ("attic", *reversed(model.rooms)):
@@ -103,7 +116,7 @@ def test_a_room_keeps_its_number_whatever_its_place_in_the_model(db, morning):
     assert stored == [names[presence] for _, presence, _ in located(model, scans)]
 
 
-def test_a_restart_during_a_stay_leaves_the_live_stays_as_they_were(db, morning):
+def test_a_restart_during_a_stay_leaves_the_live_stays_as_they_were(process, db, morning):
     model, scans = morning
     steady, restarted = move_in(db).install(model), move_in(db).install(model)
     process(db, steady.arrivals(scans))
@@ -114,7 +127,7 @@ def test_a_restart_during_a_stay_leaves_the_live_stays_as_they_were(db, morning)
 
 
 def test_a_worker_that_lost_its_partition_cannot_overwrite_newer_state(
-    db, database_url, morning, monkeypatch
+    process, db, database_url, morning, monkeypatch
 ):
     model, scans = morning
     home = move_in(db).install(model)
@@ -132,7 +145,7 @@ def test_a_worker_that_lost_its_partition_cannot_overwrite_newer_state(
     assert home.state("newest_at") == to_datetime(scans.times[-1])
 
 
-def test_a_broken_model_stops_nobody_else_and_does_not_look_well(db, morning):
+def test_a_broken_model_stops_nobody_else_and_does_not_look_well(process, db, morning):
     model, scans = morning
     broken, sound = move_in(db).install(model), move_in(db).install(model)
     process(db, broken.arrivals(scans[:5]))
@@ -143,7 +156,7 @@ def test_a_broken_model_stops_nobody_else_and_does_not_look_well(db, morning):
     assert (broken.state("presence"), broken.state("radio_changed")) == (None, True)
 
 
-def test_a_message_that_cannot_be_used_is_set_aside_and_the_rest_are_stored(db):
+def test_a_message_that_cannot_be_used_is_set_aside_and_the_rest_are_stored(process, db):
     home, other = move_in(db), move_in(db)
     arrivals = [
         Arrival(0, Undecodable(home.resident_id, b"\xff\x00", "not JSON")),
@@ -157,7 +170,16 @@ def test_a_message_that_cannot_be_used_is_set_aside_and_the_rest_are_stored(db):
     assert (home.scan_times(), other.scan_times()) == ([START + 1], [])
 
 
-def test_a_failure_of_the_database_stores_nothing_and_sets_nothing_aside(db):
+def test_damaged_packed_scans_are_set_aside_and_the_rest_are_stored(db):
+    home = move_in(db)
+    good = compact(home.arrival([scan_at(START), scan_at(START + 1)]).message)
+    swapped = good.scans[:7] + good.scans[13:19] + good.scans[7:13] + good.scans[19:]
+    damaged = [replace(good, scans=scans) for scans in (b"", good.scans[:-1], swapped)]
+    process_batch(db, ModelCache(), [Arrival(0, each) for each in (*damaged, good)], NOW)
+    assert (reasons(db), home.scan_times()) == (["undecodable"] * 3, [START, START + 1])
+
+
+def test_a_failure_of_the_database_stores_nothing_and_sets_nothing_aside(process, db):
     home = move_in(db)
     db.execute("ALTER TABLE heartbeats RENAME TO gone")
     with pytest.raises(Exception, match="heartbeats"):
@@ -165,7 +187,7 @@ def test_a_failure_of_the_database_stores_nothing_and_sets_nothing_aside(db):
     assert (home.scan_times(), home.state("version"), reasons(db)) == ([], 0, [])
 
 
-def test_impossible_readings_are_dropped_and_counted(db):
+def test_impossible_readings_are_dropped_and_counted(process, db):
     home, before = move_in(db), pipeline.DROPPED._value.get()
     readings = {"a": -3, "b": 0, "c": 127, "d": -100, "e": 100, "f": -104, "g": -50}
     process(db, [home.arrival([Scan(to_datetime(START), readings)], room="Kitchen ")])
@@ -174,7 +196,7 @@ def test_impossible_readings_are_dropped_and_counted(db):
     assert (survey.rooms, sorted(survey.scans.rssi[0])) == (("kitchen",), [-104, -50])
 
 
-def test_the_charging_room_and_hours_count_as_off_wrist_in_stays_but_not_in_estimates(db):
+def test_the_charging_room_and_hours_count_as_off_wrist_in_stays_but_not_in_estimates(process, db):
     model, scans = simulated()
     scans, home = between(scans, 30 * MINUTE, 50 * MINUTE), move_in(db).install(model)
     _, room, _ = located(model, scans)[-1]
@@ -183,7 +205,7 @@ def test_the_charging_room_and_hours_count_as_off_wrist_in_stays_but_not_in_esti
     assert (home.state("presence"), home.estimates()) == (OFF_WRIST, located(model, scans))
 
 
-def test_a_replacement_watch_does_not_inherit_the_old_battery(db):
+def test_a_replacement_watch_does_not_inherit_the_old_battery(process, db):
     home = move_in(db)
     process(db, [home.arrival([scan_at(START, battery=0.25, charging=True)])])
     assert (home.state("battery"), home.state("charging")) == (0.25, True)
@@ -191,7 +213,7 @@ def test_a_replacement_watch_does_not_inherit_the_old_battery(db):
     assert (home.state("battery"), home.state("charging")) == (None, None)
 
 
-def test_heartbeats_record_a_break_and_never_go_back(db):
+def test_heartbeats_record_a_break_and_never_go_back(process, db):
     def beat(lane, after, lanes=2):
         process(db, [Arrival(lane, Heartbeat(1, to_datetime(START + after), lanes))])
 

@@ -74,7 +74,7 @@ def test_a_worker_killed_mid_stream_loses_and_repeats_nothing(cluster_settings, 
 
 def test_a_rebalance_while_a_workers_queue_is_full_loses_nothing(cluster_settings, db):
     model, scans = simulated()
-    scans, homes = scans[:2000], [move_in(db).install(model) for _ in range(6)]
+    scans, homes = scans[:4000], [move_in(db).install(model) for _ in range(6)]
     ensure_topic(cluster_settings)
     sink = KafkaSink(cluster_settings)
     sink.write([sink.prepare(each.message) for home in homes for each in home.arrivals(scans, per_upload=1)])

@@ -1,3 +1,5 @@
+from contextlib import suppress
+from datetime import timedelta
 from importlib.resources import files
 
 import jsonschema
@@ -5,14 +7,16 @@ import msgspec
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from hearthwatch.access_points import access_point_keys, access_point_name
-from hearthwatch.clock import to_datetime
+from hearthwatch.clock import to_datetime, to_millis
 from hearthwatch.errors import InputError
 from hearthwatch.messages import MESSAGE, UPLOAD, Heartbeat, Scan, ScanMessage, decode, encode, scans_of
 from hearthwatch.schemas.generate import generated, message_schema
 from hearthwatch.store.migrations import applied_versions, has_timescale, migrate, migrations
 from hearthwatch.store.packing import pack_scans, unpack_reported, unpack_scans
+from hearthwatch.topic import PackedUpload, compact, from_bytes, to_bytes, unpack
 from tests.household import START
 
 maybe = st.none() | st.booleans()
@@ -41,13 +45,48 @@ def test_spellings_of_one_access_point_are_one():
     assert len(set(access_point_keys(["ap1", " AP1", "ap2", "Küche", "KÜCHE", "aa:bb:cc:00:00"]))) == 4
 
 
-@given(st.lists(scans, min_size=1, max_size=8))
+@given(st.lists(scans, min_size=1, max_size=8, unique_by=lambda scan: scan.time))
 def test_packed_scans_read_back_whole(reported):
     reported.sort(key=lambda scan: scan.time)
     arrays, _ = scans_of(reported)
     packed = pack_scans(arrays, reported)
     assert unpack_reported(arrays.times[0], packed) == reported
     assert unpack_scans(arrays.times[0], packed).off_wrist.tolist() == [scan.off_wrist for scan in reported]
+
+
+@given(st.lists(scans, min_size=1, max_size=4), st.lists(st.integers(0, 1500), min_size=4, max_size=4))
+def test_a_message_crosses_the_topic_with_every_scan(reported, microseconds):
+    moved = [
+        replace(s, time=s.time + timedelta(microseconds=us))
+        for s, us in zip(reported, microseconds, strict=False)
+    ]
+    message = ScanMessage(1, 7, 12, to_datetime(START), moved, to_datetime(START + 5))
+    carried = from_bytes(to_bytes(compact(message)))
+    if isinstance(carried, PackedUpload):
+        to_the_millisecond = [replace(scan, time=to_datetime(to_millis(scan.time))) for scan in moved]
+        assert unpack(carried) == replace(message, scans=to_the_millisecond)
+    else:
+        assert carried == message
+
+
+def test_scans_of_one_millisecond_are_not_packed_together():
+    twins = [Scan(to_datetime(START) + timedelta(microseconds=us), {}) for us in (1, 2)]
+    assert isinstance(compact(ScanMessage(1, 7, 12, to_datetime(START), twins)), ScanMessage)
+
+
+def test_the_first_packed_message_still_opens():
+    value = bytes.fromhex("02 97 07 0c cd07d0 c0 cd03e8 00 c414 01010001000000 000000000964 010000ccbbaa d0")
+    scan = Scan(to_datetime(1000), {"aa:bb:cc:00:00:01": -48}, 0.5, True, False)
+    assert unpack(from_bytes(value)) == ScanMessage(1, 7, 12, to_datetime(2000), [scan])
+    assert to_bytes(compact(unpack(from_bytes(value)))) == value
+
+
+@given(st.lists(scans, min_size=1, max_size=1), st.integers(0, 60), st.binary(max_size=3), st.integers(0, 3))
+def test_a_damaged_packed_message_is_read_or_refused(reported, at, inserted, removed):
+    value = to_bytes(compact(ScanMessage(1, 7, 12, to_datetime(START), reported)))
+    with suppress(ValueError, OverflowError):  # which the pipeline sets aside
+        message = unpack(from_bytes(value[:at] + inserted + value[at + removed :]))
+        assert decode(MESSAGE, encode(message)) == message
 
 
 def test_the_first_stored_format_still_opens():

@@ -1,0 +1,92 @@
+"""Messages as they travel. The usual upload is packed once, by the gateway, as it will be stored.
+
+A value on the topic is JSON (version 1, see `messages`), or the byte 2 and then a `PackedUpload` in
+MessagePack. Packed, an upload is a tenth of the size, and the processor has no names or dates to read.
+"""
+
+from collections.abc import Sequence
+from operator import lt
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta, Struct
+
+from hearthwatch.clock import to_datetime, to_millis
+from hearthwatch.errors import InputError
+from hearthwatch.messages import (
+    MESSAGE,
+    Heartbeat,
+    Id,
+    Message,
+    Scan,
+    ScanMessage,
+    decode,
+    encode,
+    scans_of,
+)
+from hearthwatch.store.packing import ROW_SPAN, pack_scans, unpack_reported
+
+_PACKED = b"\x02"
+
+Millis = Annotated[int, Meta(ge=-(2**48), le=2**48)]  # since 1970: any year that a date can have
+
+
+class PackedUpload(Struct, frozen=True, array_like=True, forbid_unknown_fields=True, gc=False):
+    """Scans that make one row of `uploads`."""
+
+    resident: Id
+    watch: Id
+    received: Millis
+    sent: Millis | None
+    first_at: Millis
+    dropped: Annotated[int, Meta(ge=0)]  # impossible readings
+    scans: bytes  # see `store.packing`
+
+
+Carried = PackedUpload | ScanMessage | Heartbeat
+
+_decode_packed = msgspec.msgpack.Decoder(PackedUpload).decode
+_encode_packed = msgspec.msgpack.Encoder().encode
+
+
+def compact(message: Message) -> Carried:
+    """Packed, if it makes one row as it stands. Surveys, backlogs and scans that share a time do not."""
+    if isinstance(message, Heartbeat) or message.room is not None:
+        return message
+    times = [to_millis(scan.time) for scan in message.scans]
+    one_row = all(map(lt, times, times[1:])) and times[-1] - times[0] < ROW_SPAN
+    return pack(message, message.scans) if one_row else message
+
+
+def pack(message: ScanMessage, scans: Sequence[Scan]) -> PackedUpload:
+    """Those of the message's scans, which must fit one row."""
+    arrays, dropped = scans_of(scans)
+    sent = None if message.sent is None else to_millis(message.sent)
+    return PackedUpload(
+        message.resident,
+        message.watch,
+        to_millis(message.received),
+        sent,
+        int(arrays.times[0]),
+        dropped,
+        pack_scans(arrays, scans),
+    )
+
+
+def unpack(upload: PackedUpload) -> ScanMessage:
+    scans = unpack_reported(upload.first_at, upload.scans)
+    sent = None if upload.sent is None else to_datetime(upload.sent)
+    return ScanMessage(1, upload.resident, upload.watch, to_datetime(upload.received), scans, sent)
+
+
+def to_bytes(message: Carried) -> bytes:
+    return _PACKED + _encode_packed(message) if isinstance(message, PackedUpload) else encode(message)
+
+
+def from_bytes(value: bytes) -> Carried:
+    if not value.startswith(_PACKED):
+        return decode(MESSAGE, value)
+    try:
+        return _decode_packed(value[1:])
+    except msgspec.DecodeError as error:
+        raise InputError(str(error)) from None
