@@ -6,9 +6,9 @@ A BSSID is its own key, however it is spelled. Any other name is hashed.
 from collections.abc import Sequence
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from hearthwatch.compiling import kernel
 from hearthwatch.errors import InputError
 
 KEY_BYTES = 6
@@ -41,7 +41,7 @@ def access_point_name(key: int) -> str:
     return int(key).to_bytes(KEY_BYTES).hex(":")
 
 
-@njit(cache=True)
+@kernel()
 def _fill_keys(text: NDArray[np.uint8], keys: NDArray[np.int64]) -> None:
     """Read NUL-terminated names, each as a BSSID if it is one and else as its FNV-1a hash."""
     at = 0

@@ -5,7 +5,6 @@ changes to the kernel's file alone.
 """
 
 import re
-import sys
 import zlib
 from collections.abc import Callable
 from functools import cache
@@ -13,6 +12,8 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from numba import njit
+
+import hearthwatch
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
@@ -31,11 +32,24 @@ def kernel(**options: Any) -> Callable[[Function], Function]:
 
 @cache
 def _checksum(module: str) -> int:
-    source = Path(sys.modules[module].__file__ or "").read_text("utf-8")
-    imported = {
-        name
-        for parent, names in _IMPORT.findall(source)
-        for name in (parent, *(f"{parent}.{child}" for child in re.findall(r"\w+", names)))
-        if name in sys.modules
-    }
-    return zlib.crc32(f"{source}{[_checksum(name) for name in sorted(imported)]}".encode())
+    reached = [module]
+    for name in reached:  # it grows as it is read
+        reached += sorted(_imports(name).difference(reached))
+    return zlib.crc32("".join(map(_source, reached)).encode())
+
+
+@cache
+def _imports(module: str) -> frozenset[str]:
+    found: set[str] = set()
+    for parent, names in _IMPORT.findall(_source(module)):
+        children = (f"{parent}.{name}" for name in re.findall(r"\w+", names))
+        found |= {child if _source(child) else parent for child in children}
+    return frozenset(found)
+
+
+@cache
+def _source(module: str) -> str:
+    """Empty if there is no such module. Nothing is imported to find out."""
+    stems = [Path(root, *module.split(".")[1:]) for root in hearthwatch.__path__]
+    files = [file for stem in stems for file in (stem / "__init__.py", stem.with_suffix(".py"))]
+    return next((file.read_text("utf-8") for file in files if file.is_file()), "")

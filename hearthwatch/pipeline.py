@@ -131,13 +131,12 @@ def _without_culprit(arrivals: Sequence[Arrival], error: Exception) -> list[Sequ
     """What to try next, after a batch failed: its halves, or at last the one message as undecodable."""
     if len(arrivals) > 1:
         return [arrivals[: len(arrivals) // 2], arrivals[len(arrivals) // 2 :]]
-    if not arrivals or isinstance(arrivals[0].message, Undecodable):
+    if not arrivals or isinstance(message := arrivals[0].message, Undecodable):
         raise error
-    lane, message = arrivals[0]
     detail = f"it could not be processed ({type(error).__name__})"
     log.error("a message was set aside: %s", detail)
     resident = None if isinstance(message, Heartbeat) else message.resident
-    return [[Arrival(lane, Undecodable(resident, to_bytes(message), detail))]]
+    return [[Arrival(arrivals[0].lane, Undecodable(resident, to_bytes(message), detail))]]
 
 
 def _report(batch: Batch, committed: float) -> None:

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from hearthwatch.compiling import kernel
 
 NOT_HEARD = -128
 WEAKEST_DBM = -127  # the least that fits a byte beside NOT_HEARD; no receiver gets near it
@@ -38,7 +39,7 @@ class Survey:
     coordinates: NDArray[np.float64] | None = None  # (r, 2) metres, where places have them
 
 
-@njit(cache=True)
+@kernel()
 def tabulate(
     counts: NDArray[np.int64], keys: NDArray[np.int64], dbm: NDArray[np.float64]
 ) -> tuple[NDArray[np.int64], NDArray[np.int8], int]:

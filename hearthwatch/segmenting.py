@@ -6,10 +6,10 @@ from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from hearthwatch.clock import MINUTE, SECOND, to_datetime
+from hearthwatch.compiling import kernel
 from hearthwatch.presence import OFF_WRIST
 from hearthwatch.stays import Stays
 from hearthwatch.timezones import within_hours
@@ -70,7 +70,7 @@ def cadences_at(moments: NDArray[np.int64], times: NDArray[np.int64], state: byt
     return [cadence or None for cadence in found.tolist()]
 
 
-@njit(cache=True)
+@kernel()
 def _segment(
     times: NDArray[np.int64], presence: NDArray[np.int16], carried: bytearray, table: NDArray[np.int64]
 ) -> tuple[int, int]:
@@ -96,7 +96,7 @@ def _segment(
     return last + 1, state[_CADENCE]
 
 
-@njit(cache=True)
+@kernel()
 def _cadences(times: NDArray[np.int64], state: NDArray[np.int64]) -> NDArray[np.int64]:
     cadences = np.empty(len(times), np.int64)
     for scan, now in enumerate(times):
@@ -105,7 +105,7 @@ def _cadences(times: NDArray[np.int64], state: NDArray[np.int64]) -> NDArray[np.
     return cadences
 
 
-@njit(cache=True)
+@kernel()
 def _take_scan(state: NDArray[np.int64], now: int) -> None:
     if state[_NEWEST] == _NEVER:
         state[_BURST_START] = now

@@ -10,11 +10,14 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from faust.transport.drivers import aiokafka
-from faust.transport.utils import DefaultSchedulingStrategy
 from faust.types import TP, ConsumerMessage
+from faust.types.transports import SchedulingStrategyT
 
 
-class WholeRuns(DefaultSchedulingStrategy):
+class WholeRuns(SchedulingStrategyT):
+    def __init__(self) -> None:
+        """It has no state."""
+
     def iterate(self, records: Mapping[TP, list[Any]]) -> Iterator[tuple[TP, Any]]:
         return ((partition, run) for partition, run in records.items() if run)
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from itertools import compress
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from hearthwatch.compiling import kernel
 from hearthwatch.files.table import Block, Header
 
 EMPTY = -128  # stands for an empty cell; the numbers are -127 to 127
@@ -44,7 +44,7 @@ def plain_block(
     return PlainBlock(narrow, range(first_row, first_row + len(lines)), cells, integers)
 
 
-@njit(cache=True)
+@kernel()
 def _split(
     data: bytes,
     separator: int,

@@ -11,8 +11,9 @@ from itertools import pairwise
 from typing import TYPE_CHECKING, Protocol, Self, TypeVar
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from hearthwatch.compiling import kernel
 
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance
@@ -110,7 +111,7 @@ def viterbi(chains: Chains, log_likelihood: Floats, steps: NDArray[np.int64]) ->
     return np.asarray(best.max(axis=1))
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(nogil=True, error_model="numpy")
 def forward(
     start: Floats,
     transition: Floats,
@@ -156,7 +157,7 @@ def forward(
                 log_probability[c] += _log(scale[t, c])
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(nogil=True, error_model="numpy")
 def _backward(
     transition: Floats,
     likelihood: Floats,
@@ -190,12 +191,12 @@ def _backward(
                 alpha[t - 1, i, c] *= beta[i, c]
 
 
-@njit(cache=True)
+@kernel()
 def _is_scaled(step: int, steps: int) -> bool:
     return (step + 1) % STEPS_PER_SCALE == 0 or step + 1 == steps
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _log(x: np.float32) -> np.float32:
     """log(x) to single precision, as 2 atanh of its mantissa. Unlike the C library's, it vectorises."""
     bits = np.float32(x).view(np.int32)

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from hearthwatch.clock import MINUTE
+from hearthwatch.compiling import kernel
 from hearthwatch.scans import NOT_HEARD, Scans
 
 # Settling works in blocks of the clock. A scan is smoothed over the rest of its block and all of the next,
@@ -108,13 +108,13 @@ def join(parts: Sequence[Readings]) -> Readings:
     )
 
 
-@njit(cache=True)
+@kernel()
 def _permille(probability: NDArray[np.float32], thousandths: NDArray[np.int16]) -> None:
     for i in range(len(probability)):
         thousandths[i] = np.rint(probability[i] * np.float32(1000))
 
 
-@njit(cache=True)
+@kernel()
 def _align(
     heard: NDArray[np.int64],
     dbm: NDArray[np.int8],

@@ -16,11 +16,11 @@ import struct
 from collections.abc import Sequence
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from hearthwatch.access_points import KEY_BYTES, access_point_name
 from hearthwatch.clock import MINUTE, to_datetime
+from hearthwatch.compiling import kernel
 from hearthwatch.messages import Scan
 from hearthwatch.scans import NOT_HEARD, STRONGEST_DBM, Scans
 
@@ -112,7 +112,7 @@ def _status(scan: Scan) -> tuple[int, int]:
     return _BITS[scan.charging] | _BITS[scan.worn] << 2, battery
 
 
-@njit(cache=True)
+@kernel()
 def _pack_estimates(
     first: int,
     times: NDArray[np.int64],
@@ -126,7 +126,7 @@ def _pack_estimates(
             packed[(scan + 1) * ESTIMATE_BYTES - 1 - i] = fields >> 8 * i & 0xFF
 
 
-@njit(cache=True)
+@kernel()
 def _unpack(
     first: int,
     packed: bytes,
@@ -155,9 +155,9 @@ def _unpack(
     return sound
 
 
-@njit(cache=True)
-def _little_endian(data: bytes, at: int, length: int) -> int:
-    value = 0
+@kernel()
+def _little_endian(data: bytes, at: int, length: int) -> np.int64:
+    value = np.int64(0)
     for i in range(length):
         value |= np.int64(data[at + i]) << 8 * i
     return value

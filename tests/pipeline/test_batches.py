@@ -32,7 +32,10 @@ def process(request):
                 message = compact(message)
         return Arrival(lane, message)
 
-    return lambda db, arrivals: process_batch(db, ModelCache(), list(starmap(carried, arrivals)), NOW)
+    def process(db, arrivals, cache=None):
+        process_batch(db, cache or ModelCache(), list(starmap(carried, arrivals)), NOW)
+
+    return process
 
 
 def scan_at(millis, **status):

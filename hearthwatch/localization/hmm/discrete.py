@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from hearthwatch.compiling import kernel
 from hearthwatch.localization.hmm.options import Criterion, Options
 from hearthwatch.localization.markov import (
     LEAST_LIKELIHOOD,
@@ -111,7 +111,7 @@ def _from_weak_to_strong(symbols: Symbols, states: int) -> Floats:
     return normalised(leaning + 0.1, axis=1)
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def look_up(probability: Floats, symbols: Symbols, likelihood: Floats) -> None:
     """Fill `likelihood` (t, h, r × m) from `probability` (m, k, h, r), for r rooms at once."""
     columns, size, states, rooms = probability.shape
@@ -126,7 +126,7 @@ def look_up(probability: Floats, symbols: Symbols, likelihood: Floats) -> None:
                     target[column] = source[found[column]]
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _spell(rssi: NDArray[np.int8], weakest: int, size: int, symbols: Symbols) -> None:
     for i in range(len(rssi)):
         symbols[i] = (
@@ -136,7 +136,7 @@ def _spell(rssi: NDArray[np.int8], weakest: int, size: int, symbols: Symbols) ->
         )
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _count(symbols: Symbols, occupancy: Floats, counts: NDArray[np.float64]) -> None:
     steps, states, columns = occupancy.shape
     for t in range(steps):

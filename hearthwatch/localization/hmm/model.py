@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from hearthwatch.compiling import kernel
 from hearthwatch.errors import InputError
 from hearthwatch.localization.hmm.discrete import Alphabet, Symbols, fit, look_up
 from hearthwatch.localization.hmm.options import Maximum, Options
@@ -160,7 +160,7 @@ def _score(
     return scores
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(nogil=True, error_model="numpy")
 def _score_windows(
     start: Floats,
     transition: Floats,
@@ -194,7 +194,7 @@ def _score_windows(
             scores[window, room] = _log_ratio(log_probability[own], best[own])
 
 
-@njit(cache=True, fastmath={"reassoc"})  # the order of adding is then the compiler's, but always the same
+@kernel(fastmath={"reassoc"})  # the order of adding is then the compiler's, but always the same
 def _log_ratio(log_probability: Floats, log_divisor: Floats) -> np.float32:
     total = np.float32(0)
     for i in range(len(log_probability)):

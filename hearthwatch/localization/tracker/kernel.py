@@ -1,15 +1,12 @@
 """Scans to estimates in one compiled call: filter each scan, smooth if asked, then answer."""
 
 import math
-import zlib
-from collections.abc import Callable
-from pathlib import Path
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from hearthwatch.clock import SECOND
+from hearthwatch.compiling import kernel
 from hearthwatch.localization.method import SETTLING_BLOCK
 from hearthwatch.localization.tracker import network, spots, traces, walking, watching
 from hearthwatch.localization.tracker.state import Floats, Record, Records, open_state, step
@@ -159,77 +156,68 @@ def _answer(
     return presence, probability
 
 
-def _compile(sources: int) -> Callable[..., None]:
-    """numba's cache notices edits to this file alone, but its key includes a closure's values."""
+@kernel(nogil=True, error_model="numpy")
+def estimate(
+    table: NDArray[np.int8],
+    weights: Floats,
+    hidden: Floats,
+    output: Floats,
+    doors: Floats,
+    usually_heard: float,
+    has_neighbours: bool,
+    window: int,
+    state: NDArray[np.uint8],
+    times: NDArray[np.int64],
+    rssi: NDArray[np.int8],
+    strangers: NDArray[np.int16],
+    off_wrist: NDArray[np.bool_],
+    smooth: bool,
+    final: int,
+    presence: NDArray[np.int16],
+    probability: Floats,
+    scores: Floats,
+    radio_changed: NDArray[np.bool_],
+) -> None:
+    """Fill the last four arrays, and leave `state` as it is after the first `final` scans."""
+    n, m, places = len(times), rssi.shape[1], len(doors)
+    beliefs, likelihoods = np.empty((n, 2, places), np.float32), np.empty((n, 2, places), np.float32)
+    chances, where = np.empty((n, walking.CHANCES), np.float32), np.empty(n, np.int8)
 
-    @njit(cache=True, nogil=True, error_model="numpy")
-    def estimate(
-        table: NDArray[np.int8],
-        weights: Floats,
-        hidden: Floats,
-        output: Floats,
-        doors: Floats,
-        usually_heard: float,
-        has_neighbours: bool,
-        window: int,
-        state: NDArray[np.uint8],
-        times: NDArray[np.int64],
-        rssi: NDArray[np.int8],
-        strangers: NDArray[np.int16],
-        off_wrist: NDArray[np.bool_],
-        smooth: bool,
-        final: int,
-        presence: NDArray[np.int16],
-        probability: Floats,
-        scores: Floats,
-        radio_changed: NDArray[np.bool_],
-    ) -> None:
-        """Fill the last four arrays, and leave `state` as it is after the first `final` scans."""
-        _ = sources
-        n, m, places = len(times), rssi.shape[1], len(doors)
-        beliefs, likelihoods = np.empty((n, 2, places), np.float32), np.empty((n, 2, places), np.float32)
-        chances, where = np.empty((n, walking.CHANCES), np.float32), np.empty(n, np.int8)
+    kept, belief, recent = open_state(state, places)
+    current = kept
+    for scan in range(n):
+        if scan == final:
+            current, belief, recent = open_state(state.copy(), places)
+        memory, time, known = current[0], times[scan], 0
+        if not memory.started:
+            memory.started, memory.shown, memory.home_known = True, -1, usually_heard
+            memory.scanned_at, memory.filtered_at = time, time - watching.TROUBLE_TIME
+            memory.usual_misfit = LEAST_USUAL
+            traces.start(recent)
+            walking.start(belief)
+        for i in range(m):
+            known += rssi[scan, i] != NOT_HEARD
+        where[scan] = watching.whereabouts(memory, time, known, strangers[scan], has_neighbours)
+        chances[scan, walking.RISE] = 0  # no transition: a scan repeated from a cache is no evidence
+        if where[scan] == watching.HOME and not traces.repeats(recent, rssi[scan]):
+            _filter(
+                table, weights, hidden, output, doors, window, memory, recent, belief, time, rssi[scan],
+                chances[scan], likelihoods[scan],
+            )  # fmt: skip
+        if where[scan] == watching.HOME and memory.misfit > GROSS_MISFIT:
+            where[scan] = watching.LOST
+        watching.check_radio(memory, time, where[scan], off_wrist[scan])
+        radio_changed[scan] = memory.radio_changed
+        for place in range(places):
+            beliefs[scan, STILL, place] = belief[STILL, place]
+            beliefs[scan, MOVING, place] = belief[MOVING, place]
 
-        kept, belief, recent = open_state(state, places)
-        current = kept
-        for scan in range(n):
-            if scan == final:
-                current, belief, recent = open_state(state.copy(), places)
-            memory, time, known = current[0], times[scan], 0
-            if not memory.started:
-                memory.started, memory.shown, memory.home_known = True, -1, usually_heard
-                memory.scanned_at, memory.filtered_at = time, time - watching.TROUBLE_TIME
-                memory.usual_misfit = LEAST_USUAL
-                traces.start(recent)
-                walking.start(belief)
-            for i in range(m):
-                known += rssi[scan, i] != NOT_HEARD
-            where[scan] = watching.whereabouts(memory, time, known, strangers[scan], has_neighbours)
-            chances[scan, walking.RISE] = 0  # no transition: a scan repeated from a cache is no evidence
-            if where[scan] == watching.HOME and not traces.repeats(recent, rssi[scan]):
-                _filter(
-                    table, weights, hidden, output, doors, window, memory, recent, belief, time, rssi[scan],
-                    chances[scan], likelihoods[scan],
-                )  # fmt: skip
-            if where[scan] == watching.HOME and memory.misfit > GROSS_MISFIT:
-                where[scan] = watching.LOST
-            watching.check_radio(memory, time, where[scan], off_wrist[scan])
-            radio_changed[scan] = memory.radio_changed
-            for place in range(places):
-                beliefs[scan, STILL, place] = belief[STILL, place]
-                beliefs[scan, MOVING, place] = belief[MOVING, place]
-
-        if smooth:
-            _smooth(doors, times, chances, likelihoods, beliefs, where)
-        for scan in range(n):
-            if scan == final and scan > 0:
-                current[0].shown = kept[0].shown
-            memory = kept[0] if scan < final else current[0]
-            presence[scan], probability[scan] = _answer(
-                memory, beliefs[scan], where[scan], off_wrist[scan], radio_changed[scan], scores[scan]
-            )
-
-    return estimate
-
-
-estimate = _compile(zlib.crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py"))))))
+    if smooth:
+        _smooth(doors, times, chances, likelihoods, beliefs, where)
+    for scan in range(n):
+        if scan == final and scan > 0:
+            current[0].shown = kept[0].shown
+        memory = kept[0] if scan < final else current[0]
+        presence[scan], probability[scan] = _answer(
+            memory, beliefs[scan], where[scan], off_wrist[scan], radio_changed[scan], scores[scan]
+        )

@@ -8,9 +8,9 @@ those of access points that have died or been moved.
 import math
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from hearthwatch.compiling import kernel
 from hearthwatch.localization.tracker.state import TRACE, Record, Records, step
 from hearthwatch.scans import NOT_HEARD
 
@@ -118,7 +118,7 @@ def follow_survey(rssi: NDArray[np.int8], window: int) -> tuple[NDArray[np.int8]
     return trusted, changes
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _follow_all(
     traces: Records,
     rssi: NDArray[np.int8],
