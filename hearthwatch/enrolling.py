@@ -108,8 +108,7 @@ class _Team:
                 "for another person of the same name, give a different home or address"
             )
         self._residents.add((home.id, row.name.casefold()))
-        for room in row.rooms.splitlines():
-            people.ensure_room(self._db, home.id, room)
+        people.add_rooms(self._db, home.id, row.rooms.splitlines())
         resident_id = people.add_resident(self._db, home.id, row.name, row.phone)
         return Enrolled(resident_id, home.id, row.name, pair_watch(self._db, resident_id, now)[1])
 

@@ -13,7 +13,7 @@ _SURVEYED_AS = f"""UPDATE watches SET survey_room = %(new)s
 
 
 def rename_room(db: Connection, home_id: int, old: str, new: str) -> Room:
-    """A room of the kind `other` has its kind read from the new name: "bathrom" was no bathroom."""
+    """A room of the kind `other` has its kind read from the new name, in case a typing error hid it."""
     with db.transaction():
         people.lock_home(db, home_id)
         room, name = people.room(db, home_id, old), people.checked_room_name(new)

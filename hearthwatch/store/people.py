@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import time
 
@@ -160,23 +161,33 @@ def homes(db: Connection, team_id: int | None = None) -> list[Home]:
 
 
 def ensure_room(db: Connection, home_id: int, name: str, kind: RoomKind | None = None) -> int:
-    """The room's number. A new room's kind is read from its name, unless given. A dropped one comes back."""
+    """The room's number. It is added if need be, and given the kind if there is one."""
     name = checked_room_name(name)
     query = "SELECT number FROM rooms WHERE home_id = %s AND name = %s AND NOT dropped"
-    if kind is None and (known := db.execute(query, (home_id, name))).rowcount:
-        return scalar(int, known)  # without the lock, which training may hold while a batch waits
-    with db.transaction():
-        lock_home(db, home_id)
-        named = {one.name: one for one in rooms(db, home_id)}
-        wanted = named.get(name) or Room(len(named), name, kind_of(name), dropped=False)
-        if wanted.number >= MAX_ROOMS:
-            raise InputError(f"a home has at most {MAX_ROOMS} rooms")
-        db.execute(
-            """INSERT INTO rooms (home_id, number, name, kind) VALUES (%s, %s, %s, %s)
-               ON CONFLICT (home_id, number) DO UPDATE SET kind = excluded.kind, dropped = false""",
-            (home_id, wanted.number, name, (kind or wanted.kind).value),
-        )
-    return wanted.number
+    if not (known := db.execute(query, (home_id, name))).rowcount:
+        with db.transaction():  # only now the lock, which training may hold while a batch waits
+            add_rooms(db, home_id, [name])
+            known = db.execute(query, (home_id, name))
+    number = scalar(int, known)
+    if kind is not None:
+        query = "UPDATE rooms SET kind = %s WHERE home_id = %s AND number = %s"
+        db.execute(query, (kind.value, home_id, number))
+    return number
+
+
+def add_rooms(db: Connection, home_id: int, names: Sequence[str]) -> None:
+    """In a transaction, add those that are new, with kinds read from their names. Dropped ones come back."""
+    lock_home(db, home_id)
+    numbers = {one.name: one.number for one in rooms(db, home_id)}
+    wanted = {name: numbers.setdefault(name, len(numbers)) for name in map(checked_room_name, names)}
+    if len(numbers) > MAX_ROOMS:
+        raise InputError(f"a home has at most {MAX_ROOMS} rooms")
+    db.execute(
+        """INSERT INTO rooms (home_id, number, name, kind)
+           SELECT %s, * FROM unnest(%b::int2[], %b::text[], %b::text[])
+           ON CONFLICT (home_id, number) DO UPDATE SET dropped = false""",
+        (home_id, list(wanted.values()), list(wanted), [kind_of(name).value for name in wanted]),
+    )
 
 
 def rooms(db: Connection, home_id: int) -> list[Room]:

@@ -28,8 +28,7 @@ def add_resident_and_home(visit: Visit) -> Reply:
     home_id = people.add_home(
         visit.db, visit.team_id, form.text("home"), form.text("time_zone"), form.optional("address")
     )
-    for room in people.room_names(form.raw("rooms")):
-        people.ensure_room(visit.db, home_id, room)
+    people.add_rooms(visit.db, home_id, people.room_names(form.raw("rooms")))
     return add_resident(visit, home_id)
 
 
