@@ -4,6 +4,7 @@ from functools import partial
 from typing import NamedTuple
 
 from hearthwatch.clock import Clock
+from hearthwatch.errors import InputError
 from hearthwatch.localization import methods
 from hearthwatch.localization.feedback import RoomQuality, assess
 from hearthwatch.localization.model_file import dump_model
@@ -19,6 +20,7 @@ class Trained(NamedTuple):
 
 def train_home(db: Connection, home_id: int, clock: Clock, method: str = methods.DEFAULT) -> Trained:
     """Train on the stored survey, and put the model in force. If that is refused, the old model stays."""
+    _refuse_to_forget(db, home_id)
     survey = surveys.read_survey(db, people.home(db, home_id).id)
     numbers = [people.ensure_room(db, home_id, room) for room in survey.rooms]  # before one can be renamed
     model = methods.train(survey, method)
@@ -39,3 +41,11 @@ def train_home_from(
         for label, room in enumerate(survey.rooms):
             surveys.add_scans(db, home_id, room, survey.scans[survey.labels == label])
         return train_home(db, home_id, clock, method)
+
+
+def _refuse_to_forget(db: Connection, home_id: int) -> None:
+    """A room whose new survey brought no scans would otherwise drop out of the model unnoticed."""
+    counts, rooms = surveys.scan_counts(db, home_id), people.rooms(db, home_id)
+    known = [rooms[number] for number in models.learned_rooms(db, home_id)]
+    if emptied := [room.name for room in known if not room.dropped and room.number not in counts]:
+        raise InputError(f"there are no new scans of {', '.join(emptied)} yet, so the model in use stays")

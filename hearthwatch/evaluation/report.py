@@ -90,7 +90,7 @@ def _by_window(evaluation: Evaluation) -> list[Table]:
     results = evaluation.results.values()
     windows = sorted({window for result in results for window in result.accuracy})
     header = ["S", *evaluation.results]
-    note = "A classifier's probabilities are summed over the window. The tracker keeps its own S."
+    note = "A classifier's probabilities are summed over the window. The tracker sees movement over it."
     rows = [[f"{s}", *(f"{100 * result.accuracy[s]:.1f}" for result in results)] for s in windows]
     by_window = [Table("Scans right (%) by S", note, header, rows)]
     if all(result.mean_error for result in results):

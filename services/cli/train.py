@@ -88,7 +88,7 @@ def print_qualities(
     console = Console(markup=False, highlight=False, emoji=False)
     console.print(table)
     console.print('\n"Right" is measured on stretches of the survey that the tested model did not see.')
-    console.print("Each room's kind is read from its name.")
+    console.print("A room's kind is read from its name, unless it has been set.")
     for kind in (RoomKind.BEDROOM, RoomKind.BATHROOM):
         if are_rooms and kind not in kinds.values():
             console.print(

@@ -189,6 +189,8 @@ def test_one_room_can_be_surveyed_again_and_a_poor_model_rolled_back(site, team)
     team.administrator.submit(page + "/start", room="kitchen", afresh="yes")
     assert surveys.scan_counts(db, home_id) == {1: 15}
     assert "no new scans of kitchen" in words(team.administrator.submit(page + "/train"))
+    with pytest.raises(InputError, match="no new scans of kitchen"):
+        train_home(db, home_id, site.clock)  # as the command line does
     surveys.add_scans(db, home_id, "kitchen", survey.scans[:3])
     assert "kitchen has 3" in words(team.administrator.submit(page + "/train"))
     assert len(models.versions(db, home_id)) == 1
@@ -211,6 +213,16 @@ def test_the_checklist_names_the_rooms_that_are_not_learned(site, team):
     page = team.administrator.read(team.path(RESIDENT + "/setup"))
     assert "Not learned: bedroom, robin" in page
     assert "The rooms are learned" not in page
+
+
+def test_the_checklist_is_not_complete_while_monitoring_has_stopped(site, team):
+    models.add_model(site.db, team.ids["home_id"], site.clock(), "tracker", range(4), (), b"")
+    contacts.mark_tested(site.db, team.ids["contact_id"], site.clock())
+    site.db.execute(
+        "UPDATE resident_states SET newest_at = now() WHERE resident_id = %(resident_id)s", team.ids
+    )
+    team.administrator.submit(team.path(RESIDENT + "/consent"), decision="given", decided_by="Robin")
+    assert "done, but monitoring has stopped" in team.administrator.read(team.path(RESIDENT + "/setup"))
 
 
 def test_the_export_is_a_zip_of_this_resident(team):

@@ -78,7 +78,6 @@ def stop(visit: Visit, resident_id: int) -> Reply:
 def train(visit: Visit, resident_id: int) -> Reply:
     home_id = people.resident(visit.db, resident_id).home_id
     _stop(visit, resident_id)
-    _refuse_to_forget(visit, home_id)
     if not _TRAINING.acquire(blocking=False):
         raise InputError("the server is already learning a home's rooms; try again in a minute")
     try:
@@ -95,15 +94,6 @@ def roll_back(visit: Visit, resident_id: int) -> Reply:
     models.roll_back(visit.db, people.resident(visit.db, resident_id).home_id, version, visit.now)
     visit.record(f"rolled the home's model back to version {version}", resident_id)
     return visit.done(f"/residents/{resident_id}/survey", f"The model of version {version} is in use again.")
-
-
-def _refuse_to_forget(visit: Visit, home_id: int) -> None:
-    """A room whose new survey brought no scans would otherwise drop out of the model unnoticed."""
-    counts = surveys.scan_counts(visit.db, home_id)
-    rooms = people.rooms(visit.db, home_id)
-    known = [rooms[number] for number in models.learned_rooms(visit.db, home_id)]
-    if emptied := [room.name for room in known if not room.dropped and room.number not in counts]:
-        raise InputError(f"there are no new scans of {', '.join(emptied)} yet, so the model in use stays")
 
 
 def _paired(visit: Visit, resident_id: int) -> list[Watch]:
