@@ -1,6 +1,7 @@
 """Times whole commands as users run them, at a usual size and at ten times that."""
 
 import argparse
+import json
 import os
 import subprocess
 import sys
@@ -10,10 +11,18 @@ from collections.abc import Iterator
 from datetime import date
 from pathlib import Path
 
+from hearthwatch.clock import to_millis
 from hearthwatch.files.writing import write_rows, write_scans, write_stays
+from hearthwatch.messages import UPLOAD, decode
 from hearthwatch.services.runtime.database import running_database
 from hearthwatch.settings import Settings, read_settings
-from hearthwatch.simulator import simulate_home, simulate_routine, simulate_scans, simulate_survey
+from hearthwatch.simulator import (
+    simulate_home,
+    simulate_routine,
+    simulate_scans,
+    simulate_survey,
+    simulate_uploads,
+)
 
 USUAL = "a survey of 200 scans a room, a day of scans, 90 days of stays, 200 residents"
 
@@ -36,11 +45,16 @@ def _timings(scale: int) -> Iterator[tuple[str, float]]:
             "locate": "locate model scans.csv",
             "locate --settled": "locate model scans.csv --settled",
             "signal": "signal survey.csv",
+            "evaluate": "evaluate survey.csv test.csv",
+            "find3 import": "find3 import dump.jsons --output imported",
             "rhythm": "rhythm stays.csv --timezone UTC",
             "backtest": "backtest stays.csv --timezone UTC",
             "replay": "replay survey.csv scans.csv",
             "enrol": "enrol residents.csv",
-            "resident list": "resident list",
+            "home train": "home train 1 survey.csv",
+            **{f"{noun} list": f"{noun} list" for noun in ("team", "home", "resident", "watch", "alert")},
+            "migrate": "migrate",
+            "doctor": "doctor",
             "export": "export 1 --output export.zip",
             "backup": "backup backup.zip",
             "erase": "erase 1 --yes",
@@ -51,12 +65,10 @@ def _timings(scale: int) -> Iterator[tuple[str, float]]:
                 environment = os.environ | settings.environment()
                 if name == "restore":
                     environment["HEARTHWATCH_HOME"] = f"{folder}/restored"
-                command, started = (
-                    [sys.executable, "-m", "hearthwatch.services", *arguments.split()],
-                    time.time(),
-                )
+                command = [sys.executable, "-m", "hearthwatch.services", *arguments.split()]
+                started = time.time()
                 done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
-                if done.returncode:
+                if done.returncode and name != "doctor":  # it finds that the services are not running
                     sys.exit(f"{name} failed: {done.stderr}")
                 yield name, time.time() - started
 
@@ -65,8 +77,21 @@ def _write_inputs(folder: Path, scale: int) -> None:
     home, first_day = simulate_home(), date(2024, 3, 4)
     with (folder / "survey.csv").open("w") as file:
         write_scans(file, simulate_survey(home, 200 * scale))
+    with (folder / "test.csv").open("w") as file:
+        write_scans(file, simulate_survey(home, 100 * scale, seed=1))
+    scans = simulate_scans(home, simulate_routine(home, first_day, scale))
     with (folder / "scans.csv").open("w") as file:
-        write_scans(file, simulate_scans(home, simulate_routine(home, first_day, scale)))
+        write_scans(file, scans)
+    with (folder / "dump.jsons").open("w") as file:
+        for _, body in simulate_uploads(scans):
+            for scan in decode(UPLOAD, body).scans:
+                fingerprint = {
+                    "f": "family",
+                    "d": "watch",
+                    "t": to_millis(scan.time),
+                    "s": {"wifi": scan.rssi},
+                }
+                print(json.dumps(fingerprint), file=file)
     with (folder / "stays.csv").open("w") as file:
         write_stays(file, simulate_routine(home, first_day, 90 * scale), home.rooms)
     with (folder / "residents.csv").open("w") as file:

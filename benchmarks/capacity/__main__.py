@@ -81,7 +81,7 @@ def measure(platform: Platform, residents: int, seconds: int) -> dict[str, objec
             "seconds": seconds,
             "database": "TimescaleDB" if has_timescale(db) else "PostgreSQL",
             "uploads_per_second": round(uploads / elapsed, 1),
-            "refused": load.refused,
+            "refused": dict(load.refused),
             "lost": max(0, load.accepted * fleet.SCANS_PER_UPLOAD - _stored_scans(db)),
             "restarts": sum(pid != pids[name] for name, pid in platform.pids().items()),
             "start_seconds": round((load.start - started) / SECOND, 1),

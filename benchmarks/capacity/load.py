@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import cast
@@ -12,9 +12,9 @@ from hearthwatch.clock import MINUTE, SECOND, wall_clock
 from hearthwatch.store.connection import Connection
 
 TICK_SECONDS = 0.01
-MAX_CONNECTIONS = (
-    2000  # kept alive, as a proxy in front would; an upload that finds none free waits, and is late
-)
+# Connections are kept alive, as by a proxy in front. An upload that finds none free waits, and is late.
+MAX_CONNECTIONS = 2000
+IDLE_SECONDS = 4  # as in the Caddyfile: the gateway closes a connection after 5, whatever is on its way
 PROBES_PER_SECOND = 30
 POLL_SECONDS = 0.1  # so a latency is overstated by up to this
 DRAIN_SECONDS = 120
@@ -33,12 +33,10 @@ class Load:
     port: int
     start: int = field(default_factory=wall_clock)
     accepted: int = 0
-    refused: int = 0
-    latencies: list[tuple[int, float]] = field(
-        default_factory=list
-    )  # when it was due, and seconds until stored
+    refused: Counter[str] = field(default_factory=Counter)  # by status, or as cut off
+    latencies: list[tuple[int, float]] = field(default_factory=list)  # when due, and seconds until stored
     _waiting: deque[int] = field(default_factory=deque)
-    _idle: list["_Client"] = field(default_factory=list)
+    _idle: deque["_Client"] = field(default_factory=deque)  # the longest idle first
     _connections: int = 0
     _probes: dict[int, int] = field(default_factory=dict)  # by resident, when the upload was due
 
@@ -48,13 +46,17 @@ class Load:
         deadline, scheduled = time.monotonic() + seconds + DRAIN_SECONDS, 0
         async with asyncio.TaskGroup() as tasks:
             polling = tasks.create_task(self._poll(db))
-            while (self.accepted + self.refused < total or self._probes) and time.monotonic() < deadline:
+            while self.accepted + self.refused.total() < total or self._probes:
+                if time.monotonic() > deadline:
+                    break
                 due = min(total, (wall_clock() - self.start) * self.residents // MINUTE + 1)
                 for upload in range(scheduled, due):
                     self._waiting.append(upload)
                     if upload % every == 0:
                         self._probes.setdefault(1 + upload % self.residents, self._due_at(upload))
                 scheduled = max(scheduled, due)
+                while self._idle and self._idle[0].idle_since < time.monotonic() - IDLE_SECONDS:
+                    self._idle.popleft().close()
                 while self._waiting and self._idle:
                     self._idle.pop().send(self._request(self._waiting.popleft()))
                 for _ in range(min(len(self._waiting), MAX_CONNECTIONS - self._connections, 20)):
@@ -98,7 +100,10 @@ class _Client(asyncio.Protocol):
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast(asyncio.Transport, transport)
-        self._load._idle.append(self)
+        self._rest()
+
+    def close(self) -> None:
+        self._transport.close()
 
     def send(self, request: bytes) -> None:
         self._answer = b""
@@ -107,15 +112,19 @@ class _Client(asyncio.Protocol):
     def data_received(self, data: bytes) -> None:
         self._answer = (self._answer or b"") + data
         if self._answer.endswith(b"}"):
-            kept = self._answer.startswith(b"HTTP/1.1 202")
-            self._load.accepted += kept
-            self._load.refused += not kept
-            self._answer = None
-            self._load._idle.append(self)
+            if (status := self._answer.split()[1].decode()) == "202":
+                self._load.accepted += 1
+            else:
+                self._load.refused[status] += 1
+            self._rest()
 
     def connection_lost(self, error: Exception | None) -> None:
         self._load._connections -= 1
-        if self._answer is None:
+        if self._answer is not None:
+            self._load.refused["cut off"] += 1
+        elif self in self._load._idle:
             self._load._idle.remove(self)
-        else:
-            self._load.refused += 1
+
+    def _rest(self) -> None:
+        self._answer, self.idle_since = None, time.monotonic()
+        self._load._idle.append(self)

@@ -12,6 +12,7 @@ from .refusals import unavailable
 from .sinks import Sink
 
 GATHER_SECONDS = 0.08
+TURN_MESSAGES = 4  # a day's backlog takes two seconds or so
 KEEP_SECONDS = 15  # then watches are told to try again; if the scans were kept after all, that does no harm
 
 log = logging.getLogger(__name__)
@@ -27,17 +28,29 @@ class Batcher:
         self._reported = False
         self._writer = asyncio.create_task(self._write_batches())
 
-    def keep(self, messages: Sequence[Message]) -> Awaitable[None]:
-        """It finishes once the messages are safe, or with `RefusalError`."""
-        kept = asyncio.get_running_loop().create_future()
-        self._waiting.append(([self._sink.prepare(message) for message in messages], kept))
-        self._arrived.set()
-        return kept
+    def keep(self, messages: Sequence[Message], in_turns: bool = False) -> Awaitable[None]:
+        """It finishes once the messages are safe, or with `RefusalError`.
+
+        In turns, each batch takes only a few of them, so that a backlog holds up nobody else.
+        """
+        items = [self._sink.prepare(message) for message in messages]
+        return self._keep_in_turns(items) if in_turns and len(items) > TURN_MESSAGES else self._keep(items)
 
     def close(self) -> None:
         self._writer.cancel()
         self._thread.shutdown(wait=False, cancel_futures=True)
         self._sink.close()
+
+    def _keep(self, items: list[object]) -> Awaitable[None]:
+        kept = asyncio.get_running_loop().create_future()
+        self._waiting.append((items, kept))
+        self._arrived.set()
+        return kept
+
+    async def _keep_in_turns(self, items: list[object]) -> None:
+        while items:
+            await self._keep(items[:TURN_MESSAGES])
+            del items[:TURN_MESSAGES]
 
     async def _write_batches(self) -> None:
         while await self._arrived.wait():

@@ -24,7 +24,7 @@ from hearthwatch.store.watches import Watch
 
 from .batching import Batcher
 from .directory import Directory
-from .limits import Limits
+from .limits import SCANS_PER_UNIT, Limits
 from .refusals import RefusalError, unavailable
 
 # A reading takes at most 420 bytes of JSON, so a message stays under Kafka's default limit of 1 MiB.
@@ -53,6 +53,7 @@ class Intake:
         """
         if not self.batcher.working:  # refuse at once; heartbeats find out when it works again
             raise unavailable("scans cannot be kept just now")
+        self.limits.charge(watch, len(scans) // SCANS_PER_UNIT)
         now = self.clock()
         received = to_datetime(now)
         scans = sorted(scans, key=attrgetter("time"))
@@ -73,7 +74,7 @@ class Intake:
             for scan in message.scans
         )
         receipt = Receipt(len(scans) - faulty, faulty, watch.surveyed_room(now) is not None, received)
-        return self._once_kept(self.batcher.keep(messages), receipt)
+        return self._once_kept(self.batcher.keep(messages, in_turns=not watch.recorded), receipt)
 
     async def beat_forever(self) -> None:
         """A heartbeat says that watches could have uploaded, so none is sent before they are known.

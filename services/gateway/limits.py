@@ -15,10 +15,11 @@ from .refusals import RefusalError, unavailable
 MAX_BODY_BYTES = 32 * 2**20  # a day's backlog of 90 access points a scan is 16 MB
 BODY_SECONDS = 300  # that backlog at 0.5 Mbit/s
 
-# A request costs a watch one unit, and one more for each 16 KiB.
+# A request costs a watch one unit, and one more for each 16 KiB and for each 20 scans.
 BYTES_PER_UNIT = 16 * 1024
+SCANS_PER_UNIT = 20  # or tiny scans, each making a row of its own, would come cheap
 UNITS_PER_SECOND = 5  # a survey sends about one request a second
-BURST_UNITS = 4500  # two of the largest bodies, or three days of uploads sent one by one
+BURST_UNITS = 6500  # two of the largest bodies, or three days of uploads sent one by one
 
 # Bodies held at once. Large ones are refused first, so that backlogs cannot crowd out live uploads.
 HELD_BYTES = 128 * 2**20

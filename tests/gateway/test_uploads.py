@@ -3,9 +3,10 @@ from litestar.testing import TestClient
 from msgspec.structs import replace
 
 from hearthwatch.clock import DAY, HOUR, MINUTE, SECOND, to_datetime
-from hearthwatch.messages import MAX_SCANS_PER_UPLOAD
+from hearthwatch.messages import MAX_SCANS_PER_MESSAGE, MAX_SCANS_PER_UPLOAD
 from hearthwatch.services.gateway import limits
 from hearthwatch.services.gateway.app import create_app
+from hearthwatch.services.gateway.batching import TURN_MESSAGES
 from hearthwatch.services.runtime.ports import free_port
 from hearthwatch.simulator import simulate_uploads
 from hearthwatch.store import heartbeats, surveys, watches
@@ -139,6 +140,19 @@ def test_a_noisy_watch_is_slowed_and_others_are_not(client, db, monkeypatch):
     assert int(answers[-1].headers["Retry-After"]) > 0
     quiet = {"Authorization": f"Bearer {move_in(db).token}"}
     assert client.post("/v1/scans", json={"scans": [scan()]}, headers=quiet).status_code == 202
+
+
+def test_many_tiny_scans_do_not_come_cheap(client, monkeypatch):
+    monkeypatch.setattr(limits, "UNITS_PER_SECOND", 0.001)
+    monkeypatch.setattr(limits, "BURST_UNITS", 15)
+    body = {"scans": [scan(NOW - n, rssi={}) for n in range(200)]}
+    assert [client.post("/v1/scans", json=body).status_code for _ in range(2)] == [202, 429]
+
+
+def test_a_backlog_is_stored_in_turns_so_that_others_need_not_wait_for_it(client, home):
+    times = range(NOW - 2 * TURN_MESSAGES * MAX_SCANS_PER_MESSAGE - 1, NOW)
+    assert client.post("/v1/scans", json={"scans": [scan(time) for time in times]}).status_code == 202
+    assert (home.scan_times(), home.state("version")) == (list(times), 3)
 
 
 def test_tables_that_cannot_grow_get_503_and_are_an_outage_though_a_heartbeat_would_fit(client, db, home):
