@@ -16,7 +16,7 @@ from prometheus_client import Counter, Histogram
 
 from hearthwatch.clock import Clock, wall_clock
 from hearthwatch.errors import InputError
-from hearthwatch.messages import SURVEY_UPLOAD, UPLOAD, Receipt, decode, encode
+from hearthwatch.messages import SURVEY_UPLOAD, UPLOAD, Receipt, decode, encode, scans_of
 from hearthwatch.settings import Settings
 from hearthwatch.store.people import checked_room_name
 from hearthwatch.store.watches import Watch
@@ -86,6 +86,7 @@ def create_app(settings: Settings, clock: Clock = wall_clock) -> Litestar:
 
     @asynccontextmanager
     async def running(app: Litestar) -> AsyncIterator[None]:
+        scans_of([])  # compiles its kernels now, while no watch is waiting
         sink: Sink[Any] = KafkaSink(settings) if settings.kafka else DirectSink(database_url, clock)
         intake = app.state.intake = Intake(Directory(database_url), Batcher(sink), clock)
         beating = asyncio.create_task(intake.beat_forever())
