@@ -107,7 +107,7 @@ def _by_slot(covered: Bytes, in_bedroom: Bytes, away: Bytes, changes: Bytes) -> 
             if not math.isnan(up - was_up):
                 spells[date] += abs(up - was_up) / 2
             was_up = up
-            lately += changes[date, slot] if slot else 0
+            lately += changes[date, slot] if slot else 0  # the earliest run starts at 00:30
             lately -= changes[date, slot - BUSY_SLOTS] if slot > BUSY_SLOTS else 0
             busiest[date] = max(busiest[date], lately)
     return activity, spells, busiest
@@ -125,7 +125,6 @@ def _middle(activity: Series, usable: Series, near: float) -> Series:
         for slot in range(SLOTS):
             level = usual[slot] if math.isnan(activity[date, slot]) else activity[date, slot]
             pull += 0 if math.isnan(level) else level * _CIRCLE[slot]
-        middle[date] = (
-            (math.atan2(pull.imag, pull.real) * 720 / math.pi - near + 720) % (24 * 60) + near - 720
-        )
+        minutes = math.atan2(pull.imag, pull.real) * 720 / math.pi
+        middle[date] = (minutes - near + 720) % (24 * 60) + near - 720
     return middle

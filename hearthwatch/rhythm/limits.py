@@ -1,7 +1,7 @@
 """Learning the live rules' limits from a resident's past days. Each has a floor and a ceiling.
 
 A limit starts from the second highest value of the past days, since the very highest may have been an
-emergency. docs/alerts.md has what each margin was measured to cost.
+emergency. docs/alerts.md has the rates that they give on recorded homes.
 """
 
 from typing import Any
@@ -158,10 +158,9 @@ def _ranked(lasted: NDArray[np.uint8]) -> tuple[Series, Series, Series]:
         for hour in range(24):
             before, after, top, steps = (hour - 1) % 24, (hour + 1) % 24, 0, 0
             for day in range(len(lasted)):
-                steps = max(lasted[day, place, before], lasted[day, place, hour], lasted[day, place, after])
-                steps = max(
-                    steps, lasted[day, alike, before], lasted[day, alike, hour], lasted[day, alike, after]
-                )
+                steps = 0
+                for near in (before, hour, after):
+                    steps = max(steps, lasted[day, place, near], lasted[day, alike, near])
                 counts[steps] += 1
                 top = max(top, steps)
             latest[place, hour], longer = steps, 0
@@ -176,9 +175,8 @@ def _ranked(lasted: NDArray[np.uint8]) -> tuple[Series, Series, Series]:
 
 def _learn_moves(profile: Record, days: Records) -> None:
     night = int(profile["night_from"]), int(profile["night_until"])
-    moves = within(days["moves"], *night)[
-        days["usable"] & ~np.isnan(covered_minutes(days["covered"], *night))
-    ]
+    seen = days["usable"] & ~np.isnan(covered_minutes(days["covered"], *night))
+    moves = within(days["moves"], *night)[seen]
     if len(moves) >= FIRST_DAYS:
         floor, ceiling = MOVES_BOUNDS
         profile["night_moves"] = min(max(float(_high(moves)) + MOVES_MARGIN, floor), ceiling)

@@ -23,7 +23,7 @@ from hearthwatch.rhythm.events import (
     limit_of,
     usual_duration,
 )
-from hearthwatch.rhythm.kinds import BITS, AlertKind, kinds_in
+from hearthwatch.rhythm.kinds import BITS, AlertKind
 from hearthwatch.rhythm.records import (
     AWAY,
     BATHROOM,
@@ -66,10 +66,6 @@ def check(
     # The kernel is compiled for each mix of writable and read-only arrays, so it always gets the same.
     facts, ended = (np.require(array, requirements=("C", "W")) for array in (facts, ended))
     return changes_of(run_round(facts, tuned(profiles, tunings), states, ended, np.empty(1, STATE)))
-
-
-def holding(state: Record) -> set[AlertKind]:
-    return set(kinds_in(int(state["holding"])))
 
 
 @kernel()
