@@ -8,6 +8,7 @@ from hearthwatch.settings import read_settings
 from ..logs import start_logging
 from ..metrics import serve_metrics
 from ..runtime.database import running_database
+from ..runtime.folders import private_folder
 
 
 def processor() -> None:
@@ -19,5 +20,6 @@ def processor() -> None:
     start_logging("processor")
     serve_metrics(settings, "processor")
     ensure_topic(settings)
+    private_folder(settings)  # Faust makes its own folder in it, and no parent of that
     with running_database(settings) as url:
         import_module("hearthwatch.stream_processors.worker").run_worker(settings, url)

@@ -103,7 +103,8 @@ class Stack:
         own = {
             key: self.native(name, value) for key, value in self.services[name].get("environment", {}).items()
         }
-        return os.environ | own
+        new_container = {"HEARTHWATCH_HOME": str(self.folder / "homes" / name / ".local/share/hearthwatch")}
+        return os.environ | new_container | own
 
     def start(self, name, program, **variables):
         environment = self.environment(name) | variables
