@@ -45,6 +45,7 @@ def create_app(group: str, topic: str, database_url: str, **connection: Any) -> 
         broker_commit_interval=1,
         broker_heartbeat_interval=1,
         broker_session_timeout=10,  # how long a killed worker's partitions wait
+        consumer_metadata_max_age_ms=10_000,  # how long one waits whose broker did not know the topic yet
     )
     app.transport = Transport(app.conf.broker_consumer, app)
     pool, models = open_pool(database_url, size=1), ModelCache()
