@@ -67,9 +67,8 @@ class Batch:
         elif message.room is not None:
             self._add_survey(message, message.room, sender, received)
         else:
-            self._hear(
-                sender.state, lane, received, None if message.sent is None else to_millis(message.sent)
-            )
+            sent = None if message.sent is None else to_millis(message.sent)
+            self._hear(sender.state, lane, received, sent)
             usable = self._usable(message, sender, received)
             times = sorted(usable)
             while times:
@@ -105,8 +104,8 @@ class Batch:
         return usable
 
     def _add_row(self, sender: Sender, received: int, upload: PackedUpload, scans: Scans) -> None:
-        state, row_at, count, estimates = sender.state, upload.first_at, len(scans), b""
-        late = 0
+        state, row_at, count = sender.state, upload.first_at, len(scans)
+        late, estimates = 0, b""
         if state.newest_at is not None and row_at <= state.newest_at:
             late = bisect_right(scans.times, state.newest_at)
             self.late_scans.append((upload.resident, row_at))
