@@ -27,10 +27,13 @@ def run_worker(settings: Settings, database_url: str) -> NoReturn:
     )
     worker = faust.Worker(app, loop=loop, quiet=True, redirect_stdouts=False, override_logging=False)
     worker.spinner = None
+    status = 1
     try:
         worker.execute_from_commandline()
+    except SystemExit as stop:
+        status = int(bool(stop.code))
     finally:
-        os._exit(1 if worker.crash_reason else 0)  # a write to a frozen database would hold up a normal exit
+        os._exit(status)  # a write to a frozen database would hold up a normal exit
 
 
 def _credentials(settings: Settings) -> faust.SASLCredentials | faust.SSLCredentials | None:
