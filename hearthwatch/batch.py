@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from hearthwatch.clock import SECOND, to_millis
 from hearthwatch.errors import InputError
 from hearthwatch.following import Follower
-from hearthwatch.messages import Scan, ScanMessage, clock_fault, encode, scans_of
+from hearthwatch.messages import CLOCK_TOLERANCE, Scan, ScanMessage, clock_fault, encode, scans_of
 from hearthwatch.scans import Scans
 from hearthwatch.store import surveys
 from hearthwatch.store.connection import Connection
@@ -19,6 +19,7 @@ from hearthwatch.store.uploads import SetAside, UploadRow
 from hearthwatch.topic import PackedUpload, pack, unpack
 
 _INT32 = 2**31 - 1
+_STEADY_LAG = 30 * SECOND  # a slow clock's lag changes less from row to row, and a backlog's more
 _CLOCK_FAULTS = {
     "future": "scans from the future: the watch's clock is wrong",
     "before_pairing": "scans from before the watch was paired: its clock may be wrong",
@@ -112,9 +113,11 @@ class Batch:
             estimates, scans = pack_no_estimates(row_at, scans.times[:late]), scans[late:]
         if late < count:
             state.newest_at = newest = scans.times.item(-1)
-            state.behind_ms = max(received - newest, 0)
+            behind, before = max(received - newest, 0), state.behind_ms or 0
+            state.behind_ms = behind
+            state.catching_up = behind > CLOCK_TOLERANCE and abs(behind - before) > _STEADY_LAG
             # A watch that has stopped saying, such as a replacement, says nothing.
-            state.battery, state.charging = last_status(upload.scans, count, late)
+            state.battery, state.charging = last_status(upload.scans, late, count)
             estimates += self.follower.follow(sender, row_at, scans)
         self.uploads.append(
             UploadRow(received, row_at, upload.resident, upload.watch, upload.scans, estimates)

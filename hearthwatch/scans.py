@@ -61,6 +61,9 @@ def tabulate(
     for scan, count in enumerate(counts):
         for i in range(first, first + count):
             if usable[i]:
-                rssi[scan, columns[i]] = max(rssi[scan, columns[i]], round(dbm[i]))
+                whole = round(dbm[i])
+                if whole in NOT_HEARD_DBM:  # once written out, it would read as not heard
+                    whole += 1 if dbm[i] > whole else -1
+                rssi[scan, columns[i]] = max(rssi[scan, columns[i]], whole)
         first += count
     return access_points, rssi, dropped

@@ -27,6 +27,7 @@ from hearthwatch.messages import (
 from hearthwatch.store.packing import ROW_SPAN, pack_scans, unpack_reported
 
 _PACKED = b"\x02"
+_FAR_OFF = 2**45  # a thousand years: a clock beyond that is no more wrong, and may not fit a date
 
 Millis = Annotated[int, Meta(ge=-(2**48), le=2**48)]  # since 1970: any year that a date can have
 
@@ -61,7 +62,7 @@ def compact(message: Message) -> Carried:
 def pack(message: ScanMessage, scans: Sequence[Scan]) -> PackedUpload:
     """Those of the message's scans, which must fit one row."""
     arrays, dropped = scans_of(scans)
-    sent = None if message.sent is None else to_millis(message.sent)
+    sent = None if message.sent is None else max(-_FAR_OFF, min(to_millis(message.sent), _FAR_OFF))
     return PackedUpload(
         message.resident,
         message.watch,

@@ -67,10 +67,11 @@ def create_app(group: str, topic: str, database_url: str, **connection: Any) -> 
     async def store_scans(stream: Any) -> None:  # Faust's own types have no `noack_take`
         # `take` and plain iteration acknowledge even when the agent raises.
         async for events in stream.noack_take(BATCH_RUNS, within=BATCH_SECONDS):
-            records = (record for event in events for record in event.message.value)
+            records = (record for event in events for record in event.message.value.records)
             while batch := list(islice(records, TRANSACTION_RECORDS)):
                 await asyncio.wait_for(write_when_possible(batch), WRITE_SECONDS)
             for event in events:
+                event.message.value.stored = True
                 await stream.ack(event)
 
     return app

@@ -79,10 +79,10 @@ def unpack_scans(first: int, packed: bytes) -> Scans:
     raise ValueError("packed scans are damaged")
 
 
-def last_status(packed: bytes, count: int, first: int) -> tuple[float | None, bool | None]:
-    """The last word of scans `first` to `count` on the battery, and on whether the watch is charging."""
+def last_status(packed: bytes, start: int, stop: int) -> tuple[float | None, bool | None]:
+    """The last word of that range of scans on the battery, and on whether the watch is charging."""
     battery = charging = None
-    for at in range(_HEADER_BYTES + first * _SCAN_BYTES, _HEADER_BYTES + count * _SCAN_BYTES, _SCAN_BYTES):
+    for at in range(_HEADER_BYTES + start * _SCAN_BYTES, _HEADER_BYTES + stop * _SCAN_BYTES, _SCAN_BYTES):
         if packed[at + _BATTERY_AT] != _NO_BATTERY:
             battery = packed[at + _BATTERY_AT] / _FULL_BATTERY
         if flags := packed[at + _FLAGS_AT]:

@@ -65,10 +65,17 @@ _FACTS = f"""int8send(to_millis(now - behind))
     || boolsend(s.charging IS TRUE)
     || boolsend(s.radio_changed)"""
 
+# Part of a backlog would show what is long over as still going on. The wait is shorter than from one round to
+# the next, so a watch whose lag keeps changing is still checked.
+_AMID_BACKLOG = """(s.catching_up AND NOT r.recorded
+    AND s.heard_at > (SELECT beat_at FROM heartbeats WHERE lane = s.lane) - interval '20 s') IS TRUE"""
+
 # Each table is looked up by key. Left to join them freely, the planner can be ten times slower.
 _TAKE = f"""
     WITH taken AS (
-        DELETE FROM live_stays WHERE resident_id BETWEEN %(first)s AND %(last)s
+        DELETE FROM live_stays l WHERE resident_id BETWEEN %(first)s AND %(last)s AND NOT (
+            SELECT {_AMID_BACKLOG} FROM resident_states s, residents r
+            WHERE s.resident_id = l.resident_id AND r.id = l.resident_id)
     ), w AS MATERIALIZED (
         SELECT hush_from, hush_until, hush_seen_at, oldest.*
         FROM watchdog, (
@@ -109,7 +116,7 @@ _TAKE = f"""
     CROSS JOIN LATERAL (
         SELECT s.newest_at + behind, greatest(s.newest_at + behind, lane.beat_at) OFFSET 0 -- each once
     ) clock (received, now)
-    WHERE r.id BETWEEN %(first)s AND %(last)s AND s.newest_at IS NOT NULL
+    WHERE r.id BETWEEN %(first)s AND %(last)s AND s.newest_at IS NOT NULL AND NOT {_AMID_BACKLOG}
 """
 
 

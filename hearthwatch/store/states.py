@@ -35,6 +35,7 @@ class ResidentState:
     stay_state: bytes
     heard_at: int | None
     behind_ms: int | None
+    catching_up: bool
 
 
 class Sender(NamedTuple):
@@ -58,7 +59,7 @@ def senders(db: Connection, watch_ids: Collection[int]) -> dict[int, Sender]:
                   charging_room, charging_from, charging_until, timezone,
                   s.resident_id, version, lane, to_millis(newest_at), cadence_ms, battery, charging,
                   clock_error_s, presence, probability, to_millis(since), radio_changed, s.model_id,
-                  method_state, stay_state, to_millis(heard_at), behind_ms
+                  method_state, stay_state, to_millis(heard_at), behind_ms, catching_up
            FROM watches w
            JOIN residents r ON r.id = w.resident_id
            JOIN resident_states s ON s.resident_id = r.id
@@ -82,15 +83,15 @@ def save(db: Connection, states: Collection[ResidentState]) -> None:
                clock_error_s = n.clock_error_s, presence = n.presence, probability = n.probability,
                since = from_millis(n.since), radio_changed = n.radio_changed, model_id = n.model_id,
                method_state = n.method_state, stay_state = n.stay_state,
-               heard_at = from_millis(n.heard_at), behind_ms = n.behind_ms
+               heard_at = from_millis(n.heard_at), behind_ms = n.behind_ms, catching_up = n.catching_up
            FROM unnest(
                %b::int4[], %b::int8[], %b::int2[], %b::int8[], %b::int4[], %b::float4[], %b::bool[],
                %b::int4[], %b::int2[], %b::float4[], %b::int8[], %b::bool[], %b::int4[],
-               %b::bytea[], %b::bytea[], %b::int8[], %b::int8[]
+               %b::bytea[], %b::bytea[], %b::int8[], %b::int8[], %b::bool[]
            ) AS n (
                resident_id, version, lane, newest_at, cadence_ms, battery, charging, clock_error_s,
                presence, probability, since, radio_changed, model_id, method_state, stay_state,
-               heard_at, behind_ms
+               heard_at, behind_ms, catching_up
            )
            WHERE s.resident_id = n.resident_id AND s.version = n.version""",
         columns(map(attrgetter(*(field.name for field in fields(ResidentState))), states)),

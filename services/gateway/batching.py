@@ -12,7 +12,7 @@ from .refusals import unavailable
 from .sinks import Sink
 
 GATHER_SECONDS = 0.08
-TURN_MESSAGES = 4  # a day's backlog takes two seconds or so
+TURN_MESSAGES = 4  # a day's backlog takes 2 to 6 seconds
 KEEP_SECONDS = 15  # then watches are told to try again; if the scans were kept after all, that does no harm
 
 log = logging.getLogger(__name__)
@@ -31,7 +31,8 @@ class Batcher:
     def keep(self, messages: Sequence[Message], in_turns: bool = False) -> Awaitable[None]:
         """It finishes once the messages are safe, or with `RefusalError`.
 
-        In turns, each batch takes only a few of them, so that a backlog holds up nobody else.
+        In turns, each batch takes only a few of them, so that a backlog holds up nobody else. The turns
+        begin when it is awaited.
         """
         items = [self._sink.prepare(message) for message in messages]
         return self._keep_in_turns(items) if in_turns and len(items) > TURN_MESSAGES else self._keep(items)

@@ -72,7 +72,7 @@ def find3_routes(refuse: Refuse) -> Router:
         intake: Intake = socket.app.state.intake
         try:
             watch = await intake.directory.watch_for(socket.query_params.get("family", ""))
-            intake.limits.charge(watch, 1)
+            intake.limits.admit(watch, 1)
             await socket.accept()
             older, listening[watch.id] = listening.get(watch.id), socket
             try:
@@ -80,7 +80,7 @@ def find3_routes(refuse: Refuse) -> Router:
                     with suppress(WebSocketDisconnect, RuntimeError):  # it may have just closed by itself
                         await older.close()
                 while (await socket.receive())["type"] == "websocket.receive":
-                    intake.limits.charge(watch, 1)
+                    intake.limits.admit(watch, 1)
             finally:
                 if listening.get(watch.id) is socket:
                     del listening[watch.id]
@@ -107,7 +107,7 @@ async def _body(request: ScannerRequest) -> bytes:
 async def _accept(request: ScannerRequest, fingerprint: Fingerprint, size: int) -> Answer:
     intake: Intake = request.app.state.intake
     watch = await intake.directory.watch_for(fingerprint.family)
-    intake.limits.charge(watch, 1 + size / BYTES_PER_UNIT)
+    intake.limits.admit(watch, 1 + size / BYTES_PER_UNIT)
     scan = fingerprint.scan(intake.clock())
     room = fingerprint.room and checked_room_name(fingerprint.room)
     receipt = await intake.accept(watch, [scan], sent=scan.time, room=room)  # scanners keep no backlog

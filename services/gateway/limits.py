@@ -19,7 +19,7 @@ BODY_SECONDS = 300  # that backlog at 0.5 Mbit/s
 BYTES_PER_UNIT = 16 * 1024
 SCANS_PER_UNIT = 20  # or tiny scans, each making a row of its own, would come cheap
 UNITS_PER_SECOND = 5  # a survey sends about one request a second
-BURST_UNITS = 6500  # two of the largest bodies, or three days of uploads sent one by one
+BURST_UNITS = 6000  # two of the largest bodies, or three days of uploads sent one by one
 
 # Bodies held at once. Large ones are refused first, so that backlogs cannot crowd out live uploads.
 HELD_BYTES = 128 * 2**20
@@ -31,14 +31,17 @@ class Limits:
         self._held = 0
         self._paid_until: dict[int, float] = {}  # by watch: the generic cell rate algorithm
 
-    def charge(self, watch: Watch, units: float) -> None:
-        if watch.recorded:  # a replay is run by the operator, and sends weeks in seconds
-            return
-        now = time.monotonic()
-        paid_until = max(now, self._paid_until.get(watch.id, now)) + units / UNITS_PER_SECOND
-        if (wait := paid_until - now - BURST_UNITS / UNITS_PER_SECOND) > 0:
+    def admit(self, watch: Watch, units: float) -> None:
+        """Charge for a request. Only what the watch already owes can refuse it, so waiting always works."""
+        wait = self._paid_until.get(watch.id, 0) - time.monotonic() - BURST_UNITS / UNITS_PER_SECOND
+        if wait > 0:
             raise RefusalError(429, "rate", "this watch sends too much; send it again later", math.ceil(wait))
-        self._paid_until[watch.id] = paid_until
+        self.charge(watch, units)
+
+    def charge(self, watch: Watch, units: float) -> None:
+        if not watch.recorded:  # a replay is run by the operator, and sends weeks in seconds
+            paid_until = max(time.monotonic(), self._paid_until.get(watch.id, 0))
+            self._paid_until[watch.id] = paid_until + units / UNITS_PER_SECOND
 
     @asynccontextmanager
     async def body(self, watch: Watch, scope: HTTPScope, receive: Receive) -> AsyncIterator[bytes]:
@@ -48,7 +51,7 @@ class Limits:
             raise RefusalError(415, "malformed", "send the body without a Content-Encoding")
         declared = int(headers.get(b"content-length", 0))
         _check_size(declared)
-        self.charge(watch, 1 + declared / BYTES_PER_UNIT)
+        self.admit(watch, 1 + declared / BYTES_PER_UNIT)
         chunks, size, more = [], 0, True
         try:
             async with asyncio.timeout(BODY_SECONDS):

@@ -1,3 +1,6 @@
+import json
+from types import SimpleNamespace
+
 import pytest
 from litestar.testing import TestClient
 from msgspec.structs import replace
@@ -134,7 +137,7 @@ def test_large_bodies_are_refused_before_they_crowd_out_live_uploads(client, mon
 
 def test_a_noisy_watch_is_slowed_and_others_are_not(client, db, monkeypatch):
     monkeypatch.setattr(limits, "UNITS_PER_SECOND", 0.001)
-    monkeypatch.setattr(limits, "BURST_UNITS", 3.5)
+    monkeypatch.setattr(limits, "BURST_UNITS", 2.5)
     answers = [client.post("/v1/scans", json={"scans": [scan()]}) for _ in range(4)]
     assert [answer.status_code for answer in answers] == [202, 202, 202, 429]
     assert int(answers[-1].headers["Retry-After"]) > 0
@@ -144,9 +147,22 @@ def test_a_noisy_watch_is_slowed_and_others_are_not(client, db, monkeypatch):
 
 def test_many_tiny_scans_do_not_come_cheap(client, monkeypatch):
     monkeypatch.setattr(limits, "UNITS_PER_SECOND", 0.001)
-    monkeypatch.setattr(limits, "BURST_UNITS", 15)
+    monkeypatch.setattr(limits, "BURST_UNITS", 5)
     body = {"scans": [scan(NOW - n, rssi={}) for n in range(200)]}
     assert [client.post("/v1/scans", json=body).status_code for _ in range(2)] == [202, 429]
+
+
+@pytest.mark.parametrize("declared", [True, False])
+def test_a_watch_that_waits_as_long_as_it_is_told_gets_in(client, monkeypatch, declared):
+    clock = SimpleNamespace(monotonic=lambda: waited)
+    monkeypatch.setattr(limits, "time", clock)
+    monkeypatch.setattr(limits, "BURST_UNITS", 5)
+    body, waited, statuses = json.dumps({"scans": [scan(NOW - n) for n in range(400)]}).encode(), 0, []
+    for _ in range(5):
+        answer = client.post("/v1/scans", content=body if declared else iter([body]))
+        statuses.append(answer.status_code)
+        waited += int(answer.headers.get("Retry-After", 0))
+    assert statuses == [202, 429, 202, 429, 202]
 
 
 def test_a_backlog_is_stored_in_turns_so_that_others_need_not_wait_for_it(client, home):

@@ -1,6 +1,6 @@
 import random
 from contextlib import suppress
-from datetime import time
+from datetime import datetime, time
 from itertools import starmap
 
 import pytest
@@ -16,6 +16,7 @@ from hearthwatch.pipeline import Arrival, Undecodable, process_batch
 from hearthwatch.presence import OFF_WRIST
 from hearthwatch.store import heartbeats, people, states, surveys, watches
 from hearthwatch.store.connection import connect
+from hearthwatch.store.packing import unpack_scans
 from hearthwatch.topic import compact
 from tests.household import START, between, located, move_in, simulated
 
@@ -171,6 +172,15 @@ def test_a_message_that_cannot_be_used_is_set_aside_and_the_rest_are_stored(proc
     process(db, arrivals)
     assert reasons(db) == ["bad_survey", "undecodable", "undecodable", "wrong_watch"]
     assert (home.scan_times(), other.scan_times()) == ([START + 1], [])
+
+
+@pytest.mark.parametrize("sent", ["0001-01-01T00:00:00+01:00", "9999-12-31T23:59:59-01:00"])
+def test_the_new_part_of_a_repeated_upload_is_kept_whole(process, db, sent):
+    home, faint = move_in(db), Scan(to_datetime(START + 1), {"a": -99.7, "b": -100.3})
+    process(db, [home.arrival([scan_at(START)])])
+    process(db, [home.arrival([scan_at(START), faint], sent=datetime.fromisoformat(sent))])
+    [(packed,)] = db.execute("SELECT scans FROM uploads WHERE first_at = %s", (faint.time,))
+    assert sorted(unpack_scans(START + 1, packed).rssi[0]) == [-101, -99]
 
 
 def test_damaged_packed_scans_are_set_aside_and_the_rest_are_stored(db):

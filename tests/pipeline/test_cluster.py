@@ -9,7 +9,7 @@ from contextlib import closing
 import httpx
 import psutil
 import pytest
-from kafka import KafkaAdminClient, KafkaProducer
+from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, OffsetAndMetadata, TopicPartition
 from msgspec.structs import replace
 
 from hearthwatch.clock import DAY, HOUR
@@ -91,6 +91,26 @@ def test_a_rebalance_while_a_workers_queue_is_full_loses_nothing(cluster_setting
     assert [home.estimates() for home in homes] == [located(model, scans)] * len(homes)
     for worker in ("first", "second"):  # a restart would hide a crash
         assert "Traceback" not in (cluster_settings.data_folder / f"logs/{worker}.log").read_text()
+
+
+def test_a_log_that_went_back_is_read_whole_and_committed(cluster_settings, db):
+    """As when a broker is restored: the group's commit lies past the end of the partition."""
+    settings, home, scans = replace(cluster_settings, kafka_partitions=1), move_in(db), simulated()[1]
+    ensure_topic(settings)
+    options = client_options(settings)
+    with closing(KafkaConsumer(**options, group_id=consumer_group(settings))) as earlier:
+        earlier.commit({TopicPartition(settings.kafka_topic, 0): OffsetAndMetadata(50, "", -1)})
+    with (
+        closing(KafkaSink(settings)) as sink,
+        running_platform(settings, services=(), quiet=True) as platform,
+    ):
+        records = [sink.prepare(each.message) for each in home.arrivals(scans[:40], per_upload=1)]
+        sink.write(records[:20])
+        platform.add("processor", "processor")
+        eventually(home.scan_times)
+        sink.write(records[20:])
+        eventually(lambda: consumer_lag(settings) == {0: 0})
+    assert home.scan_times() == scans.times[:40].tolist()
 
 
 def test_others_can_produce_and_an_undecodable_message_never_stops_a_partition(cluster_settings, db):
