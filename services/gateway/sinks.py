@@ -1,5 +1,6 @@
 """Where accepted scans go: to Kafka in a cluster, or straight through the pipeline on one machine."""
 
+import threading
 from collections.abc import Iterator, Sequence
 from typing import Protocol, TypeVar
 
@@ -59,7 +60,8 @@ class KafkaSink:
     def close(self) -> None:
         producer, self._producer = self._producer, None
         if producer is not None:
-            producer.close(timeout=0)
+            # Given a time limit, `close` raises while records are pending, and leaves the producer running.
+            threading.Thread(target=producer.close, name="closing", daemon=True).start()
 
     def _connect(self) -> KafkaProducer:
         ensure_topic(self._settings)

@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 from contextlib import closing
 
 import httpx
@@ -111,6 +112,14 @@ def test_a_log_that_went_back_is_read_whole_and_committed(cluster_settings, db):
         sink.write(records[20:])
         eventually(lambda: consumer_lag(settings) == {0: 0})
     assert home.scan_times() == scans.times[:40].tolist()
+
+
+def test_a_producer_that_is_given_up_with_records_pending_leaves_no_thread(cluster_settings):
+    before, sink = set(threading.enumerate()), KafkaSink(cluster_settings)
+    sink.write([])
+    sink._producer.send(cluster_settings.kafka_topic, b"pending")
+    sink.close()
+    eventually(lambda: set(threading.enumerate()) <= before)
 
 
 def test_others_can_produce_and_an_undecodable_message_never_stops_a_partition(cluster_settings, db):
