@@ -7,7 +7,7 @@ SEED ?= 1
 RESIDENTS ?= 10000
 DURATION ?= 60
 
-.PHONY: help demo demo-cluster test test-caregivers test-faults bench-capacity lint generate pins
+.PHONY: help demo demo-cluster test test-quick test-caregivers test-faults bench-capacity lint generate pins
 .NOTPARALLEL:
 
 help:
@@ -21,6 +21,9 @@ demo-cluster: .venv/has-hearthwatch .venv/has-debootstrap ## the same on Kafka, 
 
 test: .venv/has-test-tools ## every test, on real Kafka, TimescaleDB and Chromium
 	$(BIN)/pytest
+
+test-quick: .venv/has-dev ## the tests that need no server
+	$(BIN)/pytest -m 'not servers'
 
 test-caregivers: .venv/has-test-tools ## the portal, the dashboards and team isolation
 	$(BIN)/pytest -m caregivers

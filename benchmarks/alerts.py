@@ -19,16 +19,16 @@ from numpy.random import Generator
 
 from benchmarks.changes import BATHROOM, CHANGES, GAP, ROOMS, Minutes
 from hearthwatch.clock import DAY, HOUR, MINUTE
+from hearthwatch.domain.alert_kinds import TECHNICAL
+from hearthwatch.domain.presence import AWAY, NOT_ROOMS
+from hearthwatch.domain.room_kinds import kinds_of
+from hearthwatch.domain.segmenting import segment
+from hearthwatch.domain.stays import Stays
 from hearthwatch.files.stays import read_stays
 from hearthwatch.localization.locating import locate
 from hearthwatch.localization.methods import train
-from hearthwatch.presence import AWAY, NOT_ROOMS
-from hearthwatch.rhythm.backtest import Alert, Rounds, alerts_of, review_days
-from hearthwatch.rhythm.kinds import TECHNICAL
-from hearthwatch.rhythm.rooms import kinds_of
-from hearthwatch.segmenting import segment
+from hearthwatch.rules.backtest import Alert, Rounds, alerts_of, review_days
 from hearthwatch.simulator import Watch, presence_at, simulate_home, simulate_scans, simulate_survey
-from hearthwatch.stays import Stays
 
 UTC = ZoneInfo("UTC")
 KINDS = kinds_of(ROOMS)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from hearthwatch.presence import AWAY
+from hearthwatch.domain.presence import AWAY
 
 Minutes = NDArray[np.int16]
 

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from hearthwatch.clock import to_millis
 from hearthwatch.files.writing import write_rows, write_scans, write_stays
-from hearthwatch.messages import UPLOAD, decode
+from hearthwatch.protocols.messages import UPLOAD, decode
 from hearthwatch.services.runtime.database import running_database
 from hearthwatch.settings import Settings, read_settings
 from hearthwatch.simulator import (

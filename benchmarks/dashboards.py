@@ -20,9 +20,9 @@ from hearthwatch.clock import DAY, to_datetime, wall_clock
 from hearthwatch.grafana.generate import generated
 from hearthwatch.services.runtime.database import running_database
 from hearthwatch.settings import Settings, read_settings
-from hearthwatch.store import people
 from hearthwatch.store.connection import Connection, connect
-from hearthwatch.store.logins import keyed_teams, renew_login
+from hearthwatch.store.people import households
+from hearthwatch.store.people.logins import keyed_teams, renew_login
 
 TARGET_MS = 200
 
@@ -86,7 +86,7 @@ def main(residents: int = 200, days: int = 365, runs: int = 7) -> None:
     ):
         now = wall_clock()
         team_id = populate(db, residents=residents, days=days, now=now)
-        everyone = people.residents(db, team_id)
+        everyone = households.residents(db, team_id)
         slowest = 0.0
         print(f"{'':52}{'30 days':>20}{f'{days} days':>20}\n{'ms':52}" + f"{'median':>12}{'worst':>8}" * 2)
         with team_session(url, team_id) as session:
@@ -96,7 +96,7 @@ def main(residents: int = 200, days: int = 365, runs: int = 7) -> None:
                     taken = []
                     for run in range(runs):  # another resident each time, so that no run warms the next
                         resident = everyone[(run * 31 + shown) % len(everyone)]
-                        zone = people.home(db, resident.home_id).timezone
+                        zone = households.home(db, resident.home_id).timezone
                         statement = expand(query.sql, resident.id, zone, now - shown * DAY, now)
                         started = time.perf_counter()
                         session.execute(statement)

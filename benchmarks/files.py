@@ -16,11 +16,11 @@ import pandas as pd
 import psutil
 import typer
 
+from hearthwatch.domain.scans import Scans
 from hearthwatch.files.scans import read_scans
 from hearthwatch.files.writing import write_scans
 from hearthwatch.localization.methods import train
 from hearthwatch.localization.model_file import dump_model
-from hearthwatch.scans import Scans
 from hearthwatch.simulator import (
     simulate_home,
     simulate_routine,

@@ -9,16 +9,16 @@ from typing import cast
 
 import numpy as np
 
-from hearthwatch.access_points import access_point_name
 from hearthwatch.clock import DAY, HOUR, MINUTE, SECOND, to_datetime
+from hearthwatch.domain.access_points import access_point_name
+from hearthwatch.domain.room_kinds import kind_of
+from hearthwatch.domain.scans import NOT_HEARD, Survey
 from hearthwatch.localization import methods
 from hearthwatch.localization.method import Model
 from hearthwatch.localization.model_file import dump_model
-from hearthwatch.rhythm.rooms import kind_of
-from hearthwatch.scans import NOT_HEARD, Survey
 from hearthwatch.simulator import simulate_home, simulate_routine, simulate_scans, simulate_survey
-from hearthwatch.store import people, watches
 from hearthwatch.store.connection import Connection, allow_slow_transaction
+from hearthwatch.store.people import households, watches
 
 ROOMS = 6
 ACCESS_POINTS = 34  # of which a scan hears about 30
@@ -62,7 +62,7 @@ def enrol(db: Connection, designs: Sequence[Design], residents: int, now: int) -
     ids = range(1, residents + 1)
     with db.transaction():
         allow_slow_transaction(db)
-        values = {"team": people.ensure_team(db, "Simulated"), "n": residents}
+        values = {"team": households.ensure_team(db, "Simulated"), "n": residents}
         db.execute(
             """INSERT INTO homes (team_id, name, timezone, model_id)
                SELECT %(team)s, 'Simulated', 'UTC', i FROM generate_series(1, %(n)s) i""",

@@ -16,12 +16,12 @@ import numpy as np
 from hmmlearn.hmm import CategoricalHMM
 from sklearn.ensemble import RandomForestClassifier
 
+from hearthwatch.domain.scans import Survey
 from hearthwatch.files.scans import read_survey
 from hearthwatch.localization import hmm
 from hearthwatch.localization.hmm.discrete import Alphabet
 from hearthwatch.localization.method import FRESH_STATE, Readings, align
 from hearthwatch.localization.model_file import dump_model, load_model
-from hearthwatch.scans import Survey
 from hearthwatch.simulator import simulate_home, simulate_survey
 
 OPTIONS = hmm.Options()

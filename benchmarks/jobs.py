@@ -22,9 +22,9 @@ from zoneinfo import ZoneInfo
 import psutil
 import typer
 
-from hearthwatch.alerting.batches import Tally
-from hearthwatch.alerting.checks import check_everyone, compile_rules
-from hearthwatch.alerting.daily import close_days
+from hearthwatch.alerts.daily import close_days
+from hearthwatch.alerts.fault_isolation import JobOutcome
+from hearthwatch.alerts.live_checks import check_everyone, compile_rules
 from hearthwatch.clock import HOUR, SECOND
 from hearthwatch.rhythm.days import LOOK_BACK, day_bounds
 from hearthwatch.rhythm.summary import HISTORY_DAYS
@@ -32,9 +32,11 @@ from hearthwatch.services.notifier.delivery import Courier
 from hearthwatch.services.runtime.database import running_database
 from hearthwatch.settings import Settings, read_settings
 from hearthwatch.simulator import Change, ChangeKind, simulate_home, simulate_routine
-from hearthwatch.store import heartbeats, outbox, people
+from hearthwatch.store.alerts import outbox
 from hearthwatch.store.connection import Connection, columns, connect, scalar
-from hearthwatch.store.stays import stay_rows
+from hearthwatch.store.people import households
+from hearthwatch.store.scans import heartbeats
+from hearthwatch.store.scans.stays import stay_rows
 
 ORIGINALS = 100
 ZONE = "Europe/London"
@@ -78,29 +80,29 @@ def main(residents: int = 100_000, team_size: int = 1) -> None:
     print(json.dumps({"residents": residents, **seconds}))
 
 
-def timed(db: Connection, title: str, job: Callable[[], Tally], unit: str = "residents") -> float:
+def timed(db: Connection, title: str, job: Callable[[], JobOutcome], unit: str = "residents") -> float:
     alerts = count_alerts(db)
     backend = psutil.Process(db.info.backend_pid)
     started, python, database = time.perf_counter(), time.process_time(), sum(backend.cpu_times()[:2])
-    tally = job()
+    outcome = job()
     seconds = time.perf_counter() - started
     python, database = time.process_time() - python, sum(backend.cpu_times()[:2]) - database
-    assert not tally.failed
+    assert not outcome.failed
     cpu = f"CPU: Python {python:.2f} s, database {database:.2f} s"
     alerts = count_alerts(db) - alerts
-    print(f"{title}: {tally.done} {unit}, {alerts} new alerts in {seconds:.2f} s ({cpu})", flush=True)
+    print(f"{title}: {outcome.done} {unit}, {alerts} new alerts in {seconds:.2f} s ({cpu})", flush=True)
     return seconds
 
 
 def deliver(db: Connection, settings: Settings, now: int) -> float:
-    def drain() -> Tally:
+    def drain() -> JobOutcome:
         courier = Courier(settings)
         courier.step(db, now)
         while courier.busy:
             courier.finished.wait()
             courier.step(db, now)
         assert outbox.waiting(db)[0] == 0
-        return Tally(scalar(int, db.execute("SELECT count(sent_at) FROM deliveries")), [])
+        return JobOutcome(scalar(int, db.execute("SELECT count(sent_at) FROM deliveries")), [])
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Receiver) as server:
         server.socket.listen(1024)
@@ -116,13 +118,13 @@ def count_alerts(db: Connection) -> int:
 
 
 def populate(db: Connection, residents: int, team_size: int) -> None:
-    home, team = simulate_home(), people.ensure_team(db, "Simulated care")
+    home, team = simulate_home(), households.ensure_team(db, "Simulated care")
     db.execute("CREATE TEMPORARY TABLE routines (LIKE stays)")
     for seed in range(ORIGINALS):
-        home_id = people.add_home(db, team, "Simulated home", ZONE)
+        home_id = households.add_home(db, team, "Simulated home", ZONE)
         for room in home.rooms:
-            people.ensure_room(db, home_id, room)
-        resident_id = people.add_resident(db, home_id, "Simulated resident")
+            households.ensure_room(db, home_id, room)
+        resident_id = households.add_resident(db, home_id, "Simulated resident")
         routine = simulate_routine(home, FIRST, HISTORY_DAYS + 2, ZONE, CHANGES[seed : seed + 1], seed)
         db.execute(
             "INSERT INTO routines SELECT id, from_millis(s), from_millis(e), p"

@@ -8,10 +8,12 @@ from functools import cache
 
 import numpy as np
 
-from hearthwatch.alerting.daily import close_days
+from hearthwatch.alerts.daily import close_days
 from hearthwatch.clock import DAY, MINUTE, SECOND, to_datetime
+from hearthwatch.domain.stays import Stays
 from hearthwatch.localization.methods import DEFAULT, train
 from hearthwatch.localization.model_file import dump_model
+from hearthwatch.protocols.packing import pack_estimates, pack_scans
 from hearthwatch.simulator import (
     presence_at,
     simulate_home,
@@ -19,11 +21,12 @@ from hearthwatch.simulator import (
     simulate_scans,
     simulate_survey,
 )
-from hearthwatch.stays import Stays
-from hearthwatch.store import contacts, heartbeats, job_runs, models, people, tables, uploads, watches
+from hearthwatch.store import tables
+from hearthwatch.store.alerts import contacts, job_runs
 from hearthwatch.store.connection import Connection, columns
-from hearthwatch.store.packing import pack_estimates, pack_scans
-from hearthwatch.store.stays import stay_rows
+from hearthwatch.store.people import households, watches
+from hearthwatch.store.scans import heartbeats, models, uploads
+from hearthwatch.store.scans.stays import stay_rows
 
 ZONES = ("Europe/London", "America/New_York")  # one routine in each
 LAG = 15 * MINUTE  # of the stored stays behind the newest scan
@@ -36,7 +39,7 @@ def populate(
     db: Connection, *, residents: int = 200, days: int = 365, now: int, team: str = "Simulated care"
 ) -> int:
     """Add the team, with monitoring working at `now`, and give its id. Each resident lives alone."""
-    team_id = people.ensure_team(db, team)
+    team_id = households.ensure_team(db, team)
     with db.transaction():
         ids = [_enrol(db, team_id, number, now - days * DAY) for number in range(residents)]
     originals = ids[: len(ZONES)]
@@ -65,10 +68,10 @@ def _model() -> bytes:
 
 
 def _enrol(db: Connection, team_id: int, number: int, since: int) -> int:
-    home_id = people.add_home(db, team_id, f"Simulated home {number + 1}", ZONES[number % len(ZONES)])
-    rooms = [people.ensure_room(db, home_id, room) for room in HOME.rooms]
+    home_id = households.add_home(db, team_id, f"Simulated home {number + 1}", ZONES[number % len(ZONES)])
+    rooms = [households.ensure_room(db, home_id, room) for room in HOME.rooms]
     models.add_model(db, home_id, since, DEFAULT, rooms, [], _model())
-    resident_id = people.add_resident(db, home_id, f"Simulated resident {number + 1}")
+    resident_id = households.add_resident(db, home_id, f"Simulated resident {number + 1}")
     watches.pair_watch(db, resident_id, since)
     return resident_id
 

@@ -21,22 +21,23 @@ import typer
 
 from benchmarks.forms import ADDRESS, FORMS, PASSWORD, R
 from benchmarks.population import HOME, populate
-from hearthwatch.alerting.contacts import add_contact
-from hearthwatch.alerting.life import raise_alert
+from hearthwatch.actions.contacts import add_contact
+from hearthwatch.alerts.lifecycle import raise_alert
 from hearthwatch.clock import to_datetime, wall_clock
 from hearthwatch.services.portal.app import ROUTES
 from hearthwatch.services.portal.passwords import hash_password
-from hearthwatch.services.portal.visit import SESSION_COOKIE
+from hearthwatch.services.portal.request_context import SESSION_COOKIE
 from hearthwatch.services.runtime.database import running_database
 from hearthwatch.services.runtime.platform import running_platform
 from hearthwatch.services.runtime.ports import free_port
 from hearthwatch.settings import Settings, read_settings
 from hearthwatch.simulator import simulate_survey
-from hearthwatch.store import accounts, credentials, people, surveys, watches
-from hearthwatch.store.accounts import Role
-from hearthwatch.store.alert_links import issue_link
+from hearthwatch.store.alerts.alert_links import issue_link
 from hearthwatch.store.connection import Connection, connect
-from hearthwatch.store.credentials import Kind
+from hearthwatch.store.people import accounts, credentials, households, watches
+from hearthwatch.store.people.accounts import Role
+from hearthwatch.store.people.credentials import Kind
+from hearthwatch.store.scans import surveys
 
 TARGET_MS = 200  # for a page; an action may hash a password, train or export
 VIEWS_A_DAY = 5  # of each resident, in the record
@@ -66,7 +67,7 @@ class Team:
     id: int
     client: httpx.Client
     scale: int
-    residents: list[people.Resident]
+    residents: list[households.Resident]
     password_hash: str = field(default_factory=lambda: hash_password(PASSWORD))
     turns: Iterator[int] = field(default_factory=count)
 
@@ -92,12 +93,12 @@ class Team:
         assert answer.status_code in (200, 303), f"{method} {template} was answered {answer.status_code}"
         return taken, len(answer.content)
 
-    def _resident(self, turn: int) -> people.Resident:
+    def _resident(self, turn: int) -> households.Resident:
         """As they were enrolled, whatever an earlier action did to them."""
         resident = self.residents[turn * 31 % len(self.residents)]
         self.db.execute("DELETE FROM consents WHERE resident_id = %s", (resident.id,))
-        people.set_charging(self.db, resident.id, None)
-        people.ensure_room(self.db, resident.home_id, "kitchen")
+        households.set_charging(self.db, resident.id, None)
+        households.ensure_room(self.db, resident.home_id, "kitchen")
         return resident
 
     def _account(self, name: str, role: Role) -> int:
@@ -105,7 +106,9 @@ class Team:
         accounts.set_password_hash(self.db, account_id, self.password_hash)
         return account_id
 
-    def _things(self, template: str, resident: people.Resident, account: int, turn: int) -> dict[str, object]:
+    def _things(
+        self, template: str, resident: households.Resident, account: int, turn: int
+    ) -> dict[str, object]:
         """Whatever the path or its form names, newly made if the request could use it up."""
         db, now = self.db, wall_clock()
         ids: dict[str, Any] = {"resident_id": resident.id, "home_id": resident.home_id}
@@ -130,7 +133,7 @@ class Team:
                 surveys.add_scans(db, resident.home_id, room, survey.scans[survey.labels == label])
         return ids
 
-    def _form(self, template: str, resident: people.Resident, turn: int) -> dict[str, str]:
+    def _form(self, template: str, resident: households.Resident, turn: int) -> dict[str, str]:
         newcomer = {"name": "Kim", "email": f"new{turn}@care.invalid", "team": "New", "password": PASSWORD}
         own = {
             "/sign-in": {"email": f"first{turn}@care.invalid", "password": PASSWORD},
@@ -139,7 +142,7 @@ class Team:
             "/a/{token:str}": {"answer": "acknowledge"},
             "/setup/enrol": {},
             "/homes/{home_id:int}/rooms/change": {"room": "hall", "name": "hall", "kind": "living"},
-            R + "/erase": {"name": people.resident(self.db, resident.id).name},
+            R + "/erase": {"name": households.resident(self.db, resident.id).name},
         }
         return (FORMS | own)[template]
 
@@ -178,7 +181,7 @@ def main(residents: int = 200, days: int = 365, scale: int = 1, runs: int = 5) -
                 running_platform(settings, services=("gateway",), quiet=True),  # no notifier: nothing is sent
                 httpx.Client(base_url=settings.base_url, trust_env=False, timeout=600) as client,
             ):
-                slowest = time_routes(Team(db, team_id, client, scale, people.residents(db)), runs)
+                slowest = time_routes(Team(db, team_id, client, scale, households.residents(db)), runs)
     times = {"slowest_ms": round(slowest["GET"]), "slowest_action_ms": round(slowest["POST"])}
     print(json.dumps({"residents": residents * scale, "days": days, **times, "target_ms": TARGET_MS}))
 

@@ -11,13 +11,13 @@ import numpy as np
 import typer
 
 from hearthwatch.clock import DAY, MINUTE
-from hearthwatch.rhythm import live
-from hearthwatch.rhythm.backtest import review_days
 from hearthwatch.rhythm.days import measure_day
 from hearthwatch.rhythm.records import ENDED, FACTS, KIND_CODES, NEW_STATE, PROFILE, STATE, TUNING
 from hearthwatch.rhythm.review import review_day
 from hearthwatch.rhythm.summary import HISTORY_DAYS
-from hearthwatch.rhythm.tuning import Tuning
+from hearthwatch.rules import live
+from hearthwatch.rules.backtest import review_days
+from hearthwatch.rules.tuning import Tuning
 from hearthwatch.simulator import simulate_home, simulate_routine
 
 FIRST = date(2027, 1, 4)

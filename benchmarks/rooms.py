@@ -14,12 +14,12 @@ import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 
 from benchmarks.hmm import report, seconds
+from hearthwatch.domain.presence import UNKNOWN, presence_names
+from hearthwatch.domain.scans import Survey
 from hearthwatch.files.scans import read_survey
 from hearthwatch.localization import methods
 from hearthwatch.localization.locating import locate
 from hearthwatch.localization.method import FRESH_STATE, align
-from hearthwatch.presence import UNKNOWN, presence_names
-from hearthwatch.scans import Survey
 from hearthwatch.simulator import simulate_home, simulate_survey
 
 BANDS = (0, 0.5, 0.7, 0.9, 1.01)  # of stated probability

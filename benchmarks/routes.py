@@ -16,7 +16,7 @@ import httpx
 
 from benchmarks import fleet
 from hearthwatch.clock import HOUR, MINUTE, SECOND, to_datetime, wall_clock
-from hearthwatch.messages import MAX_SCANS_PER_UPLOAD
+from hearthwatch.protocols.messages import MAX_SCANS_PER_UPLOAD
 from hearthwatch.services.feeding import wait_until_stored
 from hearthwatch.services.runtime.platform import running_platform
 from hearthwatch.services.runtime.ports import free_port

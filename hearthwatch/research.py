@@ -5,7 +5,8 @@ from datetime import tzinfo
 import numpy as np
 from numpy.typing import NDArray
 
-from hearthwatch.arrays import scans_from_arrays, survey_from_arrays
+from hearthwatch.domain.presence import presence_names
+from hearthwatch.domain.scans import NOT_HEARD, Scans, Survey
 from hearthwatch.errors import InputError
 from hearthwatch.evaluation.comparison import Evaluation, Result, evaluate, rank_table
 from hearthwatch.evaluation.contenders import (
@@ -18,6 +19,7 @@ from hearthwatch.evaluation.contenders import (
 )
 from hearthwatch.evaluation.report import html_report
 from hearthwatch.files import scans as scan_files
+from hearthwatch.files.arrays import scans_from_arrays, survey_from_arrays
 from hearthwatch.files.lines import Source
 from hearthwatch.files.scans import read_survey
 from hearthwatch.localization import hmm, hmm_dmd, locating, tracker
@@ -26,8 +28,6 @@ from hearthwatch.localization.hmm.signal import check_autocorrelation, compare_s
 from hearthwatch.localization.method import Estimates, Model, align
 from hearthwatch.localization.methods import train, with_window
 from hearthwatch.localization.model_file import dump_model, load_model
-from hearthwatch.presence import presence_names
-from hearthwatch.scans import NOT_HEARD, Scans, Survey
 from hearthwatch.simulator import (
     Watch,
     presence_at,

@@ -1,6 +1,6 @@
 """Messages as they travel. The usual upload is packed once, by the gateway, as it will be stored.
 
-A value on the topic is JSON (version 1, see `messages`), or the byte 2 and then a `PackedUpload` in
+A value on the topic is JSON (version 1, see `protocols.messages`), or the byte 2 and then a `PackedUpload` in
 MessagePack. Packed, an upload is a tenth of the size, and the processor has no names or dates to read.
 """
 
@@ -13,7 +13,7 @@ from msgspec import Meta, Struct
 
 from hearthwatch.clock import to_datetime, to_millis
 from hearthwatch.errors import InputError
-from hearthwatch.messages import (
+from hearthwatch.protocols.messages import (
     MESSAGE,
     Heartbeat,
     Id,
@@ -24,7 +24,7 @@ from hearthwatch.messages import (
     encode,
     scans_of,
 )
-from hearthwatch.store.packing import ROW_SPAN, pack_scans, unpack_reported
+from hearthwatch.protocols.packing import ROW_SPAN, pack_scans, unpack_reported
 
 _PACKED = b"\x02"
 _FAR_OFF = 2**45  # a thousand years: a clock beyond that is no more wrong, and may not fit a date
@@ -41,7 +41,7 @@ class PackedUpload(Struct, frozen=True, array_like=True, forbid_unknown_fields=T
     sent: Millis | None
     first_at: Millis
     dropped: Annotated[int, Meta(ge=0)]  # impossible readings
-    scans: bytes  # see `store.packing`
+    scans: bytes  # see `protocols.packing`
 
 
 Carried = PackedUpload | ScanMessage | Heartbeat

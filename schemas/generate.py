@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from hearthwatch.messages import Message, Receipt, SurveyUpload, Upload
+from hearthwatch.protocols.messages import Message, Receipt, SurveyUpload, Upload
 
 _REFUSALS = {
     "400": "The body is malformed; the error names the field. Do not send it again.",

@@ -7,7 +7,8 @@ from zoneinfo import ZoneInfo
 import numpy as np
 
 from hearthwatch.clock import DAY, Clock, to_datetime
-from hearthwatch.scans import Scans
+from hearthwatch.domain.scans import Scans
+from hearthwatch.pipeline.training import train_home_from
 from hearthwatch.settings import Settings
 from hearthwatch.simulator import (
     Change,
@@ -19,9 +20,8 @@ from hearthwatch.simulator import (
     simulate_survey,
     simulate_uploads,
 )
-from hearthwatch.store import people, watches
 from hearthwatch.store.connection import Connection
-from hearthwatch.training import train_home_from
+from hearthwatch.store.people import households, watches
 
 from .feeding import SCANS_PER_UPLOAD, upload
 
@@ -69,10 +69,10 @@ def enrol_simulated(db: Connection, team_id: int, clock: Clock, seed: int) -> li
         home = simulate_home(own_seed, access_points=ACCESS_POINTS)
         routine = simulate_routine(home, first_day, HISTORY_DAYS + FUTURE_DAYS, TIMEZONE, changes, own_seed)
         began = int(routine.start[0])
-        home_id = people.add_home(db, team_id, f"Simulated home {letter}", TIMEZONE)
+        home_id = households.add_home(db, team_id, f"Simulated home {letter}", TIMEZONE)
         train_home_from(db, home_id, simulate_survey(home, start=began - DAY, seed=own_seed), clock)
         name = f"Simulated resident {letter}"
-        resident_id = people.add_resident(db, home_id, name, recorded=True)
+        resident_id = households.add_resident(db, home_id, name, recorded=True)
         _, token = watches.pair_watch(db, resident_id, began, "simulated")
         scans = simulate_scans(home, routine, watch, own_seed)
         residents.append(SimulatedResident(resident_id, name, story, token, watch, scans))

@@ -8,8 +8,8 @@ import httpx
 from hearthwatch.clock import wall_clock
 from hearthwatch.errors import InputError
 from hearthwatch.settings import Settings
-from hearthwatch.store import heartbeats
 from hearthwatch.store.connection import Connection
+from hearthwatch.store.scans import heartbeats
 
 PATIENCE_SECONDS = 600  # for a service that is starting, or working through a long recording
 SCANS_PER_UPLOAD = 2000

@@ -10,7 +10,7 @@ import httpx
 
 from hearthwatch.errors import InputError
 from hearthwatch.store.connection import Connection
-from hearthwatch.store.logins import CONNECTIONS, Login, Team, renew_login
+from hearthwatch.store.people.logins import CONNECTIONS, Login, Team, renew_login
 
 DATA_SOURCE = "hearthwatch"  # the uid that the dashboards name; it need only be unique in an organisation
 LONGEST_NAME = 150  # of a team in its organisation's name, which Grafana keeps in 190 characters

@@ -13,8 +13,8 @@ from aiokafka import ConsumerRecord
 
 from hearthwatch.clock import wall_clock
 from hearthwatch.errors import InputError
-from hearthwatch.model_history import ModelCache
-from hearthwatch.pipeline import Arrival, Undecodable, process_batch
+from hearthwatch.pipeline.model_history import ModelCache
+from hearthwatch.pipeline.transaction import Arrival, Undecodable, process_batch
 from hearthwatch.store.connection import open_pool
 from hearthwatch.topic import from_bytes
 

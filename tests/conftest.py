@@ -24,6 +24,8 @@ from hearthwatch.store.migrations import has_timescale, migrate, migrations
 from tests import waiting
 from tests.webhook import Webhook
 
+pytest_plugins = ["tests.family", "tests.small_home"]
+
 hypothesis.settings.register_profile(
     "seeded",
     derandomize=True,
@@ -35,6 +37,15 @@ hypothesis.settings.load_profile("seeded")
 
 CACHE = read_settings().cache_folder
 IN_CI = os.environ.get("CI") == "true"
+SERVER_FIXTURES = {"server_url", "kafka", "private_settings", "prometheus", "promtool", "caddy", "compose"}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Mark the tests that `make test-quick` leaves out, going by the fixtures that they ask for."""
+    for item in items:
+        if SERVER_FIXTURES.intersection(item.fixturenames):
+            item.add_marker("servers")
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -7,13 +7,13 @@ from functools import cache
 import numpy as np
 
 from hearthwatch.clock import DAY, SECOND, to_datetime, to_millis
+from hearthwatch.domain.segmenting import segment
 from hearthwatch.localization import methods
 from hearthwatch.localization.locating import locate
 from hearthwatch.localization.method import permille
 from hearthwatch.localization.model_file import dump_model
-from hearthwatch.messages import UPLOAD, ScanMessage, decode
-from hearthwatch.pipeline import Arrival
-from hearthwatch.segmenting import segment
+from hearthwatch.pipeline.transaction import Arrival
+from hearthwatch.protocols.messages import UPLOAD, ScanMessage, decode
 from hearthwatch.simulator import (
     simulate_home,
     simulate_routine,
@@ -21,8 +21,9 @@ from hearthwatch.simulator import (
     simulate_survey,
     simulate_uploads,
 )
-from hearthwatch.store import models, people, uploads, watches
-from hearthwatch.store.stays import stay_rows
+from hearthwatch.store.people import households, watches
+from hearthwatch.store.scans import models, uploads
+from hearthwatch.store.scans.stays import stay_rows
 
 FIRST_DAY = date(2024, 3, 4)
 START = to_millis(datetime(2024, 3, 4, tzinfo=UTC))
@@ -49,7 +50,7 @@ class Household:
     token: str
 
     def install(self, model, now=START):
-        numbers = [people.ensure_room(self.db, self.home_id, room) for room in model.rooms]
+        numbers = [households.ensure_room(self.db, self.home_id, room) for room in model.rooms]
         models.add_model(self.db, self.home_id, now, model.method, numbers, (), dump_model(model))
         return self
 
@@ -82,8 +83,8 @@ class Household:
 
 
 def move_in(db, paired=START - DAY, recorded=False):
-    home_id = people.add_home(db, people.ensure_team(db, "Team"), "Home", "UTC")
-    resident_id = people.add_resident(db, home_id, "Resident", recorded=recorded)
+    home_id = households.add_home(db, households.ensure_team(db, "Team"), "Home", "UTC")
+    resident_id = households.add_resident(db, home_id, "Resident", recorded=recorded)
     return Household(db, home_id, resident_id, *watches.pair_watch(db, resident_id, paired))
 
 

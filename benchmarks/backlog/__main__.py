@@ -22,7 +22,7 @@ from benchmarks import fleet
 from benchmarks.usage import cpu_seconds, memory_bytes
 from hearthwatch.clock import MINUTE, to_datetime, wall_clock
 from hearthwatch.kafka_client import client_options, ensure_topic
-from hearthwatch.messages import UPLOAD, ScanMessage, decode
+from hearthwatch.protocols.messages import UPLOAD, ScanMessage, decode
 from hearthwatch.services.runtime.broker import broker_process
 from hearthwatch.services.runtime.platform import Platform, running_platform
 from hearthwatch.services.runtime.ports import free_port

@@ -19,11 +19,11 @@ from numpy.typing import NDArray
 from benchmarks.fleet import keys_of
 from hearthwatch.clock import to_datetime
 from hearthwatch.localization.method import align, permille
+from hearthwatch.protocols.packing import pack_estimates, unpack_scans
 from hearthwatch.settings import Settings, read_settings
-from hearthwatch.store import uploads
 from hearthwatch.store.connection import Connection, connect
-from hearthwatch.store.packing import pack_estimates, unpack_scans
-from hearthwatch.store.uploads import UploadRow
+from hearthwatch.store.scans import uploads
+from hearthwatch.store.scans.uploads import UploadRow
 from hearthwatch.topic import PackedUpload, from_bytes
 
 Classifier = Callable[[NDArray[np.float32]], NDArray[np.float32]]

@@ -8,13 +8,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from hearthwatch.domain.presence import UNKNOWN
+from hearthwatch.domain.scans import Survey
 from hearthwatch.errors import InputError
 from hearthwatch.evaluation.contenders import Contender, Locator, from_method, our_methods, peers
 from hearthwatch.localization.feedback import check_survey
 from hearthwatch.localization.method import Estimates
 from hearthwatch.localization.windows import LONGEST_WINDOW, check_range
-from hearthwatch.presence import UNKNOWN
-from hearthwatch.scans import Survey
 
 WINDOWS = range(1, 21)  # as in the first paper's figures
 RANKS = range(5, 11)  # κ and p, as in the second paper's Table 1

@@ -8,13 +8,13 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from hearthwatch.domain.scans import Scans, Survey
 from hearthwatch.evaluation.extra import require
 from hearthwatch.localization import methods
 from hearthwatch.localization.hmm_dmd.features import levels
 from hearthwatch.localization.locating import locate
 from hearthwatch.localization.method import Estimates, Model, align
 from hearthwatch.localization.windows import window_lengths
-from hearthwatch.scans import Scans, Survey
 from hearthwatch.simulator import simulate_home, simulate_survey
 
 # From n scans in order of time and a window S: estimates, or (n, r) scores, highest for the best room.

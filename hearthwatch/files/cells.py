@@ -4,9 +4,9 @@ import math
 import re
 import unicodedata
 
+from hearthwatch.domain.presence import NOT_ROOMS, room_name
 from hearthwatch.files.table import quoted
 from hearthwatch.files.writing import FORMULA_STARTS
-from hearthwatch.presence import NOT_ROOMS, room_name
 
 MAX_NAME_CHARACTERS = 200
 

@@ -6,15 +6,15 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from hearthwatch.domain.scans import Survey
 from hearthwatch.errors import InputError
 from hearthwatch.files import cells
 from hearthwatch.files.lines import Source, name_of, read_lines
 from hearthwatch.files.readings import report_impossible
 from hearthwatch.files.scans import join_scans, survey_of
 from hearthwatch.files.uploads import decode_lines
-from hearthwatch.find3 import FINGERPRINT
-from hearthwatch.messages import MAX_SCANS_PER_MESSAGE, Scan, Upload, encode, scans_of
-from hearthwatch.scans import Survey
+from hearthwatch.protocols.find3 import FINGERPRINT
+from hearthwatch.protocols.messages import MAX_SCANS_PER_MESSAGE, Scan, Upload, encode, scans_of
 
 _BYSTANDER = re.compile(r"(wifi|bluetooth)-([0-9a-f]{2}:){5}[0-9a-f]{2}")  # as passive scanning names one
 

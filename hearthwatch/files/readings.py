@@ -8,12 +8,12 @@ from itertools import compress, cycle
 import numpy as np
 from numpy.typing import NDArray
 
-from hearthwatch.access_points import access_point_keys
+from hearthwatch.domain.access_points import access_point_keys
+from hearthwatch.domain.scans import NOT_HEARD, STRONGEST_DBM, WEAKEST_DBM, tabulate
 from hearthwatch.errors import InputError
 from hearthwatch.files import cells
 from hearthwatch.files.plain import EMPTY, PlainBlock, plain_block
 from hearthwatch.files.table import BLOCK_CELLS, Block, Header, quoted
-from hearthwatch.scans import NOT_HEARD, STRONGEST_DBM, WEAKEST_DBM, tabulate
 
 # Numbers that would pass for dBm: New York's longitude is -74.
 _IGNORED = {"", "battery", "latitude", "longitude", "lat", "lon", "lng"}

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hearthwatch.domain.scans import NOT_HEARD, Scans, Survey
 from hearthwatch.errors import InputError
 from hearthwatch.files import cells
 from hearthwatch.files.lines import Source, name_of, read_lines
@@ -15,7 +16,6 @@ from hearthwatch.files.readings import ReadingColumns
 from hearthwatch.files.table import MAX_COLUMNS, MAX_TITLE_ROWS, Block, Header, read_blocks, read_header
 from hearthwatch.files.times import TimeReader
 from hearthwatch.files.uploads import read_uploads
-from hearthwatch.scans import NOT_HEARD, Scans, Survey
 
 MAX_PLACES = 32_767  # what a label can hold
 

@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hearthwatch.domain.presence import NOT_ROOMS
+from hearthwatch.domain.stays import Stays
 from hearthwatch.errors import InputError
 from hearthwatch.files import cells
 from hearthwatch.files.lines import Source, name_of, read_lines
 from hearthwatch.files.table import Header, read_blocks, read_header
 from hearthwatch.files.times import TimeReader
-from hearthwatch.presence import NOT_ROOMS
-from hearthwatch.stays import Stays
 
 MAX_ROOMS = 1000
 

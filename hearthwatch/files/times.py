@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hearthwatch.clock import MINUTE, SECOND, to_datetime, to_millis
+from hearthwatch.domain.timezones import time_zone
 from hearthwatch.files.table import Block, quoted
-from hearthwatch.timezones import time_zone
 
 YEARS = range(1969, 2200)  # a clock that was never set reads 1970, or 1969 in the Americas
 JITTER = MINUTE  # a row this little behind the one above is out of order, not an hour later

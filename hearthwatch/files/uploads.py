@@ -6,11 +6,11 @@ from typing import TypeVar
 
 import msgspec
 
+from hearthwatch.domain.scans import Scans
 from hearthwatch.errors import InputError
 from hearthwatch.files import cells
 from hearthwatch.files.readings import report_impossible
-from hearthwatch.messages import MAX_SCANS_PER_MESSAGE, RoomName, Scan, Upload, decode, scans_of
-from hearthwatch.scans import Scans
+from hearthwatch.protocols.messages import MAX_SCANS_PER_MESSAGE, RoomName, Scan, Upload, decode, scans_of
 
 Body = TypeVar("Body")
 

@@ -11,10 +11,10 @@ from typing import TextIO
 import numpy as np
 from numpy.typing import NDArray
 
+from hearthwatch.domain.presence import presence_names
+from hearthwatch.domain.scans import NOT_HEARD, Scans, Survey
+from hearthwatch.domain.stays import Stays
 from hearthwatch.errors import InputError
-from hearthwatch.presence import presence_names
-from hearthwatch.scans import NOT_HEARD, Scans, Survey
-from hearthwatch.stays import Stays
 
 FORMULA_STARTS = ("=", "+", "-", "@")  # what a spreadsheet would run
 STEP = 8192  # rows formatted at a time
@@ -59,7 +59,7 @@ def write_stays(stream: TextIO, stays: Stays, rooms: Sequence[str]) -> None:
 
 def write_scans(stream: TextIO, recording: Scans | Survey) -> None:
     """A file that `read_scans` reads back, or `read_survey` if it is given a survey."""
-    from hearthwatch.access_points import access_point_name  # it loads numba, which stays do without
+    from hearthwatch.domain.access_points import access_point_name
 
     scans = recording.scans if isinstance(recording, Survey) else recording
     header, places = ["time"], [""]

@@ -7,9 +7,9 @@ from enum import StrEnum
 import numpy as np
 from numpy.typing import NDArray
 
+from hearthwatch.domain.scans import NOT_HEARD, Survey
 from hearthwatch.errors import InputError
 from hearthwatch.localization.method import FRESH_STATE, Model, align
-from hearthwatch.scans import NOT_HEARD, Survey
 
 FEWEST_SCANS = 10  # a room with fewer has no spread to learn from, and is refused
 ENOUGH_SCANS = 50  # different ones; with fewer, a held-out stretch is too short to measure anything

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from hearthwatch.domain.scans import Scans
 from hearthwatch.errors import InputError
 from hearthwatch.localization.method import (
     FRESH_STATE,
@@ -15,7 +16,6 @@ from hearthwatch.localization.method import (
     join,
     settled_until,
 )
-from hearthwatch.scans import Scans
 
 STEP = 8192  # scans given to the model at a time, which bounds its working memory
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from hearthwatch.clock import MINUTE
 from hearthwatch.compiling import kernel
-from hearthwatch.scans import NOT_HEARD, Scans
+from hearthwatch.domain.scans import NOT_HEARD, Scans
 
 # Settling works in blocks of the clock. A scan is smoothed over the rest of its block and all of the next,
 # so it looks at most ten minutes ahead, and its answer does not depend on where a run began or ended.

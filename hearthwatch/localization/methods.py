@@ -13,9 +13,9 @@ from typing import Any
 
 import msgspec
 
+from hearthwatch.domain.scans import Survey
 from hearthwatch.errors import InputError
 from hearthwatch.localization.method import Model
-from hearthwatch.scans import Survey
 
 METHODS = {"tracker": "tracker", "hmm": "hmm", "hmm-dmd": "hmm_dmd"}  # each name's module in this package
 DEFAULT = "tracker"

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hearthwatch.clock import SECOND
+from hearthwatch.domain.presence import OFF_WRIST, UNKNOWN
+from hearthwatch.domain.scans import NOT_HEARD
 from hearthwatch.errors import InputError
 from hearthwatch.localization.method import Estimates, Readings
-from hearthwatch.presence import OFF_WRIST, UNKNOWN
-from hearthwatch.scans import NOT_HEARD
 
 LONGEST_WINDOW = 200  # scans; it bounds a resident's state, and is twice the longest that either paper tries
 LONGEST_GAP = 30 * SECOND  # time enough to change rooms; it parts bursts of scans that are a minute apart

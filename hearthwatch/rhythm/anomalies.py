@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hearthwatch.compiling import kernel
+from hearthwatch.domain.alert_kinds import BITS, AlertKind
 from hearthwatch.rhythm.baseline import LEARNING_DAYS, quantiles
 from hearthwatch.rhythm.circadian import Series
 from hearthwatch.rhythm.features import FEATURES, GETTING_UP, GOING_TO_BED, Feature
-from hearthwatch.rhythm.kinds import BITS, AlertKind
 from hearthwatch.rhythm.records import Record
 
 DAILY_KINDS = (

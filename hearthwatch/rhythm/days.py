@@ -10,14 +10,14 @@ from zoneinfo import ZoneInfo
 import numpy as np
 from numpy.typing import NDArray
 
-from hearthwatch import presence
 from hearthwatch.clock import HOUR, MINUTE, to_datetime, to_millis
-from hearthwatch.presence import RoomKind
-from hearthwatch.rhythm import records, tally
+from hearthwatch.domain import presence
+from hearthwatch.domain.presence import RoomKind
+from hearthwatch.domain.stays import Stays
+from hearthwatch.rhythm import day_kernels, records
+from hearthwatch.rhythm.day_kernels import SLOT, UNBROKEN, Integers
 from hearthwatch.rhythm.records import BATHROOM, BEDROOM, KIND_CODES, KITCHEN, Record
 from hearthwatch.rhythm.summary import SLOT_MINUTES, SLOTS, blank
-from hearthwatch.rhythm.tally import SLOT, UNBROKEN, Integers
-from hearthwatch.stays import Stays
 
 LOOK_BACK = 12 * HOUR  # a night belongs to the date on which it ends, and begins the evening before
 EARLIEST_REST = -6 * HOUR  # from midnight: an earlier rest is a nap
@@ -91,7 +91,9 @@ def measure_day(
         stays.start, np.minimum(stays.end, end), stays.presence.astype(np.int64), places[stays.presence]
     )
     slots = _slots(midnight, end, zone)
-    minutes = tally.minutes_by_slot(track.start, track.end, track.presence, len(places), midnight, slots)
+    minutes = day_kernels.minutes_by_slot(
+        track.start, track.end, track.presence, len(places), midnight, slots
+    )
     covered = minutes.sum(axis=1) - minutes[:, presence.OFF_WRIST]
     lengths = np.bincount(slots, minlength=SLOTS) * SLOT_MINUTES
     coverage = float(covered.sum()) / (len(slots) * SLOT_MINUTES)
@@ -118,7 +120,7 @@ def measure_day(
     summary["away"] = minutes[:, presence.AWAY].round()
     summary["changes"] = np.minimum(changes, 255)
     summary["kitchen_minutes"] = round(float(totals @ (places == KITCHEN)))
-    tally.tally_steady(*track, midnight, slots, summary.reshape(1))
+    day_kernels.tally_steady(*track, midnight, slots, summary.reshape(1))
 
     hour_seen = frequent & (2 * _sums(covered, 24) > _sums(lengths, 24))
     outings = today & (visits.place == records.AWAY) & (lasted >= SHORTEST_OUTING)
@@ -136,7 +138,7 @@ def measure_day(
         night_bathroom_visits=night.bathroom_visits,
         night_moves=night.moves,
         room_changes=int(changes.sum()) if counted else None,
-        entropy=tally.entropy(visits.presence, changed, len(places)) if counted else None,
+        entropy=day_kernels.entropy(visits.presence, changed, len(places)) if counted else None,
         kitchen_visits=_count(today & (visits.place == KITCHEN))
         if counted and RoomKind.KITCHEN in kinds
         else None,
@@ -167,7 +169,7 @@ def _on_the_clock(moment: int, day: date, zone: ZoneInfo) -> int:
 
 def _visits(track: _Track) -> tuple[_Track, NDArray[np.bool_]]:
     """Stays joined over brief gaps and brief `unknown`, and which of them began with a change of room."""
-    first, last, changed = tally.visits(track.start, track.end, track.presence)
+    first, last, changed = day_kernels.visits(track.start, track.end, track.presence)
     return _Track(track.start[first], track.end[last], track.presence[first], track.place[first]), changed
 
 
@@ -175,7 +177,7 @@ def _night(
     track: _Track, visits: _Track, changed: NDArray[np.bool_], midnight: int, frequent: bool
 ) -> _Night:
     earliest, latest = midnight + EARLIEST_REST, midnight + LATEST_REST
-    first, after = tally.main_rest(visits.start, visits.end, visits.place, earliest, latest)
+    first, after = day_kernels.main_rest(visits.start, visits.end, visits.place, earliest, latest)
     if first <= 0 or after == len(visits.start):
         return _Night()  # no rest, or one whose beginning or end was not seen
     began, ended = int(visits.end[first - 1]), int(visits.start[after])

@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 
 from hearthwatch.clock import MINUTE
 from hearthwatch.compiling import kernel
+from hearthwatch.domain.alert_kinds import AlertKind
 from hearthwatch.rhythm.baseline import covered_minutes, within
 from hearthwatch.rhythm.circadian import Series, average_day
 from hearthwatch.rhythm.days import EARLIEST_REST, LATEST_REST
-from hearthwatch.rhythm.kinds import AlertKind
 from hearthwatch.rhythm.records import Record, Records
 from hearthwatch.rhythm.summary import SLOT_MINUTES, SLOTS
-from hearthwatch.rhythm.wording import clock_time, duration, number
+from hearthwatch.text.quantities import clock_time, duration, number
 
 Bytes = NDArray[np.uint8]
 

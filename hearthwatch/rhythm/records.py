@@ -6,8 +6,8 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from hearthwatch import presence
-from hearthwatch.presence import RoomKind
+from hearthwatch.domain import presence
+from hearthwatch.domain.presence import RoomKind
 
 Record = Any  # one row of a structured array; numpy has no type for its fields
 Records = NDArray[np.void]

@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hearthwatch.compiling import kernel
+from hearthwatch.domain.alert_kinds import AlertKind
 from hearthwatch.rhythm.anomalies import Anomaly, find_anomalies
 from hearthwatch.rhythm.baseline import LEARNING_DAYS, quantiles
 from hearthwatch.rhythm.circadian import Circadian, Series, average_day, measure
 from hearthwatch.rhythm.days import Day
 from hearthwatch.rhythm.features import Bytes, features_of
-from hearthwatch.rhythm.kinds import AlertKind
 from hearthwatch.rhythm.limits import learn_profile
 from hearthwatch.rhythm.records import Records
 from hearthwatch.rhythm.summary import MEASURES, SLOT_MINUTES, calendar

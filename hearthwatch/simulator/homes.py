@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hearthwatch.clock import SECOND
+from hearthwatch.domain.presence import AWAY, NOT_ROOMS, OFF_WRIST, UNKNOWN, RoomKind, room_name
 from hearthwatch.errors import InputError
-from hearthwatch.presence import AWAY, NOT_ROOMS, OFF_WRIST, UNKNOWN, RoomKind, room_name
 
 DEFAULT_ROOMS = {
     "bathroom": RoomKind.BATHROOM,

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hearthwatch.clock import MINUTE, SECOND
-from hearthwatch.presence import AWAY
-from hearthwatch.scans import NOT_HEARD, STRONGEST_DBM, Scans, Survey
+from hearthwatch.domain.presence import AWAY
+from hearthwatch.domain.scans import NOT_HEARD, STRONGEST_DBM, Scans, Survey
 from hearthwatch.simulator.homes import SPOTS, Home
 
 SURVEY_START = 1_767_261_600_000  # 2026-01-01T10:00Z

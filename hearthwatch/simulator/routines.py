@@ -8,11 +8,11 @@ from enum import StrEnum
 import numpy as np
 
 from hearthwatch.clock import HOUR, MINUTE, SECOND, to_millis
+from hearthwatch.domain.presence import AWAY, RoomKind
+from hearthwatch.domain.stays import Stays
+from hearthwatch.domain.timezones import time_zone
 from hearthwatch.errors import InputError
-from hearthwatch.presence import AWAY, RoomKind
 from hearthwatch.simulator.homes import Home
-from hearthwatch.stays import Stays
-from hearthwatch.timezones import time_zone
 
 RESTLESS_TRIPS = 5  # out of bed, beyond the usual ones
 LATE_HOURS = 3.0

@@ -8,16 +8,16 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from hearthwatch.access_points import access_point_name
 from hearthwatch.clock import MINUTE, SECOND, to_datetime, to_millis
+from hearthwatch.domain.access_points import access_point_name
+from hearthwatch.domain.presence import AWAY, OFF_WRIST
+from hearthwatch.domain.scans import NOT_HEARD, Scans
+from hearthwatch.domain.stays import Stays
+from hearthwatch.domain.timezones import time_zone
 from hearthwatch.errors import InputError
 from hearthwatch.files.writing import iso_times
-from hearthwatch.presence import AWAY, OFF_WRIST
-from hearthwatch.scans import NOT_HEARD, Scans
 from hearthwatch.simulator.homes import SPOTS, Home
 from hearthwatch.simulator.radio import draw_scans
-from hearthwatch.stays import Stays
-from hearthwatch.timezones import time_zone
 
 STEP = 4096  # scans spelled at a time
 

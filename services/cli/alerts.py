@@ -9,16 +9,18 @@ from zoneinfo import ZoneInfo
 import msgspec
 import typer
 
-from hearthwatch.alerting import contacts, life, pauses, tuning
-from hearthwatch.alerting.channels import SEND_SECONDS
-from hearthwatch.alerting.tuning import time_of_day
-from hearthwatch.alerting.watchdog import warnings
+from hearthwatch.actions import contacts, tuning
+from hearthwatch.actions.tuning import time_of_day
+from hearthwatch.alerts import lifecycle, pauses
+from hearthwatch.alerts.channels import SEND_SECONDS
+from hearthwatch.alerts.watchdog import warnings
 from hearthwatch.clock import to_datetime, wall_clock
 from hearthwatch.errors import InputError
 from hearthwatch.files.writing import write_rows
-from hearthwatch.store import alerts, people
-from hearthwatch.store.audit import COMMAND_LINE
-from hearthwatch.store.contacts import Duty, contacts_of, team_hours
+from hearthwatch.store.alerts import alerts
+from hearthwatch.store.alerts.contacts import Duty, contacts_of, team_hours
+from hearthwatch.store.people import households
+from hearthwatch.store.people.audit import COMMAND_LINE
 
 from .database import database, team_id, team_to_add_to
 
@@ -114,7 +116,7 @@ def list_alerts(
 ) -> None:
     """List alerts, newest first."""
     with database() as db:
-        resident_id = None if resident is None else people.resident(db, resident).id
+        resident_id = None if resident is None else households.resident(db, resident).id
         found = alerts.list_alerts(db, team_id(db, team) if team else None, resident_id, not resolved, limit)
         for warning in warnings(db, wall_clock()):
             print(f"warning: {warning}", file=sys.stderr)
@@ -135,7 +137,7 @@ def list_alerts(
 def acknowledge(number: AlertId, by: By = COMMAND_LINE, note: Note = "") -> None:
     """Say that you are on it. If it still holds in 30 minutes, it is sent again."""
     with database() as db:
-        if not life.acknowledge(db, number, people.one_line(by, "--by"), wall_clock(), note):
+        if not lifecycle.acknowledge(db, number, households.one_line(by, "--by"), wall_clock(), note):
             raise InputError(f"alert {number} has already been acknowledged or resolved")
 
 
@@ -143,7 +145,7 @@ def acknowledge(number: AlertId, by: By = COMMAND_LINE, note: Note = "") -> None
 def resolve(number: AlertId, by: By = COMMAND_LINE, note: Note = "") -> None:
     """Close an alert. Its episode raises no other."""
     with database() as db:
-        if not life.resolve(db, number, people.one_line(by, "--by"), wall_clock(), note):
+        if not lifecycle.resolve(db, number, households.one_line(by, "--by"), wall_clock(), note):
             raise InputError(f"alert {number} has already been resolved")
 
 
@@ -151,7 +153,7 @@ def resolve(number: AlertId, by: By = COMMAND_LINE, note: Note = "") -> None:
 def test(number: ContactId) -> None:
     """Send a test alert through the running notifier, and say whether it left."""
     with database() as db:
-        alert_id = life.send_test(db, number, COMMAND_LINE, wall_clock())
+        alert_id = lifecycle.send_test(db, number, COMMAND_LINE, wall_clock())
         for _ in range(10 * (SEND_SECONDS + 5)):
             for event in alerts.events_of(db, alert_id):
                 if event.what == "failed":
@@ -193,14 +195,14 @@ def pause(
 ) -> None:
     """Raise no alerts for a resident who is away, and tell the contacts so."""
     with database() as db:
-        pauses.pause(db, number, until.date(), people.one_line(by, "--by"), wall_clock(), reason)
+        pauses.pause(db, number, until.date(), households.one_line(by, "--by"), wall_clock(), reason)
 
 
 @alert.command()
 def resume(number: ResidentId, by: By = COMMAND_LINE) -> None:
     """End a pause now."""
     with database() as db:
-        if not pauses.resume(db, number, people.one_line(by, "--by"), wall_clock()):
+        if not pauses.resume(db, number, households.one_line(by, "--by"), wall_clock()):
             raise InputError(f"resident {number} is not paused")
 
 

@@ -6,11 +6,11 @@ from typing import Annotated
 
 import typer
 
+from hearthwatch.domain.timezones import time_zone
 from hearthwatch.errors import InputError
 from hearthwatch.files.stays import read_stays
 from hearthwatch.files.writing import write_rows
-from hearthwatch.rhythm.backtest import alerts_of
-from hearthwatch.timezones import time_zone
+from hearthwatch.rules.backtest import alerts_of
 
 from .progress import progress_bars
 from .rhythm import Kinds, Timezone, local_time, read_kinds

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from rich.filesize import decimal
 
-from hearthwatch.backup import read_manifest, restore_backup, write_backup
+from hearthwatch.actions.backup import read_manifest, restore_backup, write_backup
 from hearthwatch.clock import to_datetime, wall_clock
 from hearthwatch.errors import InputError
 from hearthwatch.settings import read_settings

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from hearthwatch.actions.teams import FIRST_TEAM, caring_teams
 from hearthwatch.errors import InputError
 from hearthwatch.settings import read_settings
-from hearthwatch.store import people
 from hearthwatch.store.connection import Connection, connect
-from hearthwatch.teams import FIRST_TEAM, caring_teams
+from hearthwatch.store.people import households
 
 from ..runtime.database import running_database
 
@@ -21,7 +21,7 @@ def database() -> Iterator[Connection]:
 
 def team_id(db: Connection, typed: str | None) -> int:
     """The team with that name or id, or the only one."""
-    teams = people.teams(db)
+    teams = households.teams(db)
     if typed is None:
         found = caring_teams(db) or teams
     else:
@@ -34,6 +34,6 @@ def team_id(db: Connection, typed: str | None) -> int:
 
 def team_to_add_to(db: Connection, typed: str | None) -> int:
     """As `team_id`, but the first team is made if there is none."""
-    if not people.teams(db) or (typed is None and not caring_teams(db)):
-        return people.ensure_team(db, typed or FIRST_TEAM)
+    if not households.teams(db) or (typed is None and not caring_teams(db)):
+        return households.ensure_team(db, typed or FIRST_TEAM)
     return team_id(db, typed)

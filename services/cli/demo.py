@@ -18,9 +18,10 @@ from rich.table import Table
 from hearthwatch.clock import MINUTE, to_datetime, wall_clock
 from hearthwatch.errors import InputError
 from hearthwatch.settings import Settings, read_settings
-from hearthwatch.store import alerts, people
+from hearthwatch.store.alerts import alerts
 from hearthwatch.store.connection import Connection
-from hearthwatch.store.derived import last_days
+from hearthwatch.store.people import households
+from hearthwatch.store.reports.resident_summaries import last_days
 
 from ..demonstration import HISTORY_DAYS, TEAM, TIMEZONE, SimulatedResident, enrol_simulated
 from ..feeding import wait_until_stored
@@ -53,7 +54,7 @@ def demo(
     ):
         settings = platform.settings
         with platform.connect() as db:
-            team_id = people.ensure_team(db, TEAM)
+            team_id = households.ensure_team(db, TEAM)
             residents = _live_history(db, settings, team_id, seed)
             for resident in residents:
                 _print_resident(db, resident)

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from hearthwatch import enrolling
+from hearthwatch.actions import enrolling
 from hearthwatch.clock import wall_clock
 from hearthwatch.store.connection import allow_slow_transaction
 

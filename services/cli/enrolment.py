@@ -8,13 +8,14 @@ from typing import Annotated
 import typer
 
 from hearthwatch.clock import to_datetime, wall_clock
+from hearthwatch.domain.presence import RoomKind
 from hearthwatch.errors import InputError
 from hearthwatch.files.scans import read_survey
 from hearthwatch.files.writing import write_rows
 from hearthwatch.localization import methods
-from hearthwatch.presence import RoomKind
-from hearthwatch.store import corrections, models, people, watches
-from hearthwatch.training import train_home, train_home_from
+from hearthwatch.pipeline.training import train_home, train_home_from
+from hearthwatch.store.people import corrections, households, watches
+from hearthwatch.store.scans import models
 
 from .database import database, team_to_add_to
 from .train import print_qualities
@@ -34,14 +35,14 @@ ResidentId = Annotated[
 def add_team(name: str) -> None:
     """Add a team, and print its id."""
     with database() as db:
-        print(people.ensure_team(db, name))
+        print(households.ensure_team(db, name))
 
 
 @team.command("list")
 def list_teams() -> None:
     """List the teams."""
     with database() as db:
-        write_rows(sys.stdout, ("team", "name"), ((each.id, each.name) for each in people.teams(db)))
+        write_rows(sys.stdout, ("team", "name"), ((each.id, each.name) for each in households.teams(db)))
 
 
 @home.command("add")
@@ -53,7 +54,7 @@ def add_home(
 ) -> None:
     """Add a home, and print its id."""
     with database() as db, db.transaction():
-        print(people.add_home(db, team_to_add_to(db, team), name, timezone, address))
+        print(households.add_home(db, team_to_add_to(db, team), name, timezone, address))
 
 
 @home.command("list")
@@ -61,7 +62,7 @@ def list_homes() -> None:
     """List the homes."""
     with database() as db:
         rows = (
-            (h.id, h.team_id, h.name, h.timezone, "yes" if h.model_id else "no") for h in people.homes(db)
+            (h.id, h.team_id, h.name, h.timezone, "yes" if h.model_id else "no") for h in households.homes(db)
         )
         write_rows(sys.stdout, ("home", "team", "name", "timezone", "has_model"), rows)
 
@@ -72,7 +73,7 @@ def set_room(
 ) -> None:
     """Add a room, or correct its kind."""
     with database() as db:
-        people.ensure_room(db, home_id, name, kind)
+        households.ensure_room(db, home_id, name, kind)
 
 
 @home.command("rename-room")
@@ -109,9 +110,9 @@ def train(
         if survey is None:
             trained = train_home(db, home_id, wall_clock, method)
         else:
-            labelled = read_survey(survey, people.home(db, home_id).timezone)
+            labelled = read_survey(survey, households.home(db, home_id).timezone)
             trained = train_home_from(db, home_id, labelled, wall_clock, method)
-        kinds = {room.name: room.kind for room in people.rooms(db, home_id)}
+        kinds = {room.name: room.kind for room in households.rooms(db, home_id)}
     print(f"Version {trained.version} is in force.", file=sys.stderr)
     print_qualities(trained.quality, kinds)
 
@@ -120,7 +121,7 @@ def train(
 def list_models(home_id: HomeId) -> None:
     """List the versions of the home's model. The last is in force."""
     with database() as db:
-        versions = models.versions(db, people.home(db, home_id).id)
+        versions = models.versions(db, households.home(db, home_id).id)
     rows = ((each.version, _moment(each.created_at), each.method) for each in versions)
     write_rows(sys.stdout, ("version", "since", "method"), rows)
 
@@ -140,14 +141,14 @@ def add_resident(
 ) -> None:
     """Add a resident, and print their id."""
     with database() as db:
-        print(people.add_resident(db, home, name, phone))
+        print(households.add_resident(db, home, name, phone))
 
 
 @resident.command("list")
 def list_residents() -> None:
     """List the residents."""
     with database() as db:
-        rows = ((each.id, each.home_id, each.team_id, each.name) for each in people.residents(db))
+        rows = ((each.id, each.home_id, each.team_id, each.name) for each in households.residents(db))
         write_rows(sys.stdout, ("resident", "home", "team", "name"), rows)
 
 
@@ -159,16 +160,16 @@ def set_charging(
 ) -> None:
     """Say where and when a watch that cannot report it lies on its charger."""
     with database() as db:
-        home_id = people.resident(db, resident_id).home_id
+        home_id = households.resident(db, resident_id).home_id
         if room is None:
-            people.set_charging(db, resident_id, None)
+            households.set_charging(db, resident_id, None)
             return
-        number = people.room(db, home_id, room).number
+        number = households.room(db, home_id, room).number
         try:
             start, end = (time.fromisoformat(part.strip().zfill(5)) for part in hours.split("-"))
         except ValueError:
             raise InputError(f"give the hours as 22:00-07:00, not {hours!r}") from None
-        people.set_charging(db, resident_id, (number, start, end))
+        households.set_charging(db, resident_id, (number, start, end))
 
 
 @watch.command("add")

@@ -9,7 +9,7 @@ import httpx
 import typer
 
 from hearthwatch.errors import InputError
-from hearthwatch.store.logins import keyed_teams
+from hearthwatch.store.people.logins import keyed_teams
 
 from ..grafana_api import Route, sync_team
 from .database import database

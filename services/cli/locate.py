@@ -8,6 +8,8 @@ from typing import Annotated
 
 import typer
 
+from hearthwatch.domain.presence import presence_names
+from hearthwatch.domain.scans import NOT_HEARD, Scans
 from hearthwatch.errors import InputError
 from hearthwatch.files.scans import read_scans
 from hearthwatch.files.writing import iso_times, write_estimates
@@ -15,8 +17,6 @@ from hearthwatch.localization import locating
 from hearthwatch.localization.method import Model, align, permille
 from hearthwatch.localization.methods import with_window
 from hearthwatch.localization.model_file import load_model
-from hearthwatch.presence import presence_names
-from hearthwatch.scans import NOT_HEARD, Scans
 
 from .progress import progress_bars, with_bar
 

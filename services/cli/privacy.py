@@ -7,10 +7,10 @@ from typing import Annotated
 
 import typer
 
+from hearthwatch.actions.export import export_resident
 from hearthwatch.clock import wall_clock
-from hearthwatch.export import export_resident
-from hearthwatch.store import audit, people
-from hearthwatch.store.privacy import erase_resident
+from hearthwatch.store.people import audit, households
+from hearthwatch.store.people.privacy import erase_resident
 
 from ..runtime.folders import new_private_file
 from .database import database
@@ -24,7 +24,7 @@ def export(
 ) -> None:
     """Write all that is stored about a resident to one file, which only you can read."""
     with database() as db:
-        team_id = people.resident(db, resident).team_id
+        team_id = households.resident(db, resident).team_id
         with new_private_file(output) as file, closing(export_resident(db, resident)) as pieces:
             audit.record(db, team_id, audit.COMMAND_LINE, "exported everything", resident, wall_clock())
             file.writelines(pieces)
@@ -37,7 +37,7 @@ def erase(
 ) -> None:
     """Remove a resident for good, with their home unless someone else lives there."""
     with database() as db:
-        found = people.resident(db, resident)
+        found = households.resident(db, resident)
         if not yes:
             typer.confirm(f"Erase {found.name} and all their history, for good?", abort=True, err=True)
         with db.transaction():

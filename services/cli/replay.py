@@ -9,20 +9,21 @@ import numpy as np
 import typer
 from msgspec.structs import replace
 
+from hearthwatch.actions.teams import REPLAY_TEAM
 from hearthwatch.clock import wall_clock
+from hearthwatch.domain.presence import presence_names
+from hearthwatch.domain.scans import Scans, Survey
 from hearthwatch.errors import InputError
 from hearthwatch.files.scans import join_scans, read_scans, read_survey
 from hearthwatch.files.writing import write_estimates
 from hearthwatch.localization import methods
-from hearthwatch.presence import presence_names
-from hearthwatch.scans import Scans, Survey
+from hearthwatch.pipeline.training import train_home_from
 from hearthwatch.settings import read_settings
 from hearthwatch.simulator import Watch, simulate_uploads
-from hearthwatch.store import people, uploads, watches
 from hearthwatch.store.connection import Connection, allow_slow_transaction
-from hearthwatch.store.derived import count_derived
-from hearthwatch.teams import REPLAY_TEAM
-from hearthwatch.training import train_home_from
+from hearthwatch.store.people import households, watches
+from hearthwatch.store.reports.resident_summaries import count_derived
+from hearthwatch.store.scans import uploads
 
 from ..feeding import SCANS_PER_UPLOAD, upload, wait_until_stored
 from ..runtime.fetching import progress
@@ -62,19 +63,19 @@ def replay(
 
 def _enrol(
     db: Connection, survey: Survey, recording: Scans, method: str, timezone: str
-) -> tuple[people.Resident, str]:
+) -> tuple[households.Resident, str]:
     with db.transaction():
         allow_slow_transaction(db)
-        home_id = people.add_home(db, people.ensure_team(db, REPLAY_TEAM), "Replay", timezone)
+        home_id = households.add_home(db, households.ensure_team(db, REPLAY_TEAM), "Replay", timezone)
         train_home_from(db, home_id, survey, wall_clock, method)
-        resident_id = people.add_resident(db, home_id, "Replay", recorded=True)
+        resident_id = households.add_resident(db, home_id, "Replay", recorded=True)
         _, token = watches.pair_watch(db, resident_id, int(recording.times[0]))
-    return people.resident(db, resident_id), token
+    return households.resident(db, resident_id), token
 
 
-def _report(db: Connection, resident: people.Resident, sent: int) -> None:
+def _report(db: Connection, resident: households.Resident, sent: int) -> None:
     stored = np.array(list(uploads.live_estimates(db, resident.id)), np.int64).reshape(-1, 3)
-    names = presence_names([room.name for room in people.rooms(db, resident.home_id)])
+    names = presence_names([room.name for room in households.rooms(db, resident.home_id)])
     presence, permille = stored[:, 1:].astype(np.int16).T
     write_estimates(sys.stdout, stored[:, 0], names, presence, permille)
     stays, days, flagged = count_derived(db, resident.id)

@@ -10,14 +10,14 @@ from zoneinfo import ZoneInfo
 import typer
 
 from hearthwatch.clock import to_datetime
+from hearthwatch.domain.presence import RoomKind, presence_names
+from hearthwatch.domain.room_kinds import kinds_of
+from hearthwatch.domain.timezones import time_zone
 from hearthwatch.files.stays import read_stays
 from hearthwatch.files.writing import write_rows
-from hearthwatch.presence import RoomKind, presence_names
-from hearthwatch.rhythm.backtest import review_days
 from hearthwatch.rhythm.days import Day
 from hearthwatch.rhythm.review import Review
-from hearthwatch.rhythm.rooms import kinds_of
-from hearthwatch.timezones import time_zone
+from hearthwatch.rules.backtest import review_days
 
 Timezone = Annotated[str, typer.Option(help="The home's zone: of its days, and of times without an offset.")]
 Kinds = Annotated[

@@ -7,7 +7,9 @@ from typing import Annotated
 import numpy as np
 import typer
 
-from hearthwatch.access_points import access_point_keys, access_point_name
+from hearthwatch.domain.access_points import access_point_keys, access_point_name
+from hearthwatch.domain.presence import room_name
+from hearthwatch.domain.scans import NOT_HEARD, Survey
 from hearthwatch.errors import InputError
 from hearthwatch.evaluation.extra import require
 from hearthwatch.evaluation.page import render
@@ -15,8 +17,6 @@ from hearthwatch.evaluation.signal_report import autocorrelation_table, sources_
 from hearthwatch.files.scans import read_access_point_names, read_survey
 from hearthwatch.files.writing import write_atomically
 from hearthwatch.localization.hmm.signal import check_autocorrelation, compare_sources
-from hearthwatch.presence import room_name
-from hearthwatch.scans import NOT_HEARD, Survey
 
 from .reports import check_report_path, print_tables
 

@@ -10,14 +10,14 @@ import typer
 from rich.console import Console
 from rich.table import Table
 
+from hearthwatch.domain.presence import RoomKind
+from hearthwatch.domain.room_kinds import kind_of
 from hearthwatch.errors import InputError
 from hearthwatch.files.scans import read_survey
 from hearthwatch.files.writing import write_atomically
 from hearthwatch.localization import methods
 from hearthwatch.localization.feedback import RoomQuality, assess
 from hearthwatch.localization.model_file import dump_model
-from hearthwatch.presence import RoomKind
-from hearthwatch.rhythm.rooms import kind_of
 
 from .progress import progress_bars, with_bar
 

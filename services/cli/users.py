@@ -9,9 +9,9 @@ from hearthwatch.clock import wall_clock
 from hearthwatch.errors import InputError
 from hearthwatch.files.writing import write_rows
 from hearthwatch.settings import read_settings
-from hearthwatch.store import accounts, audit
-from hearthwatch.store.accounts import Account, Role
 from hearthwatch.store.connection import Connection
+from hearthwatch.store.people import accounts, audit
+from hearthwatch.store.people.accounts import Account, Role
 
 from ..portal.links import first_run_link, invitation_link
 from .database import database, team_to_add_to

@@ -16,10 +16,10 @@ from prometheus_client import Counter, Histogram
 
 from hearthwatch.clock import Clock, wall_clock
 from hearthwatch.errors import InputError
-from hearthwatch.messages import SURVEY_UPLOAD, UPLOAD, Receipt, decode, encode, scans_of
+from hearthwatch.protocols.messages import SURVEY_UPLOAD, UPLOAD, Receipt, decode, encode, scans_of
 from hearthwatch.settings import Settings
-from hearthwatch.store.people import checked_room_name
-from hearthwatch.store.watches import Watch
+from hearthwatch.store.people.households import checked_room_name
+from hearthwatch.store.people.watches import Watch
 
 from .batching import Batcher
 from .directory import Directory

@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-from hearthwatch.messages import Message
+from hearthwatch.protocols.messages import Message
 
 from .refusals import unavailable
 from .sinks import Sink

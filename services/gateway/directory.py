@@ -7,9 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import psycopg
 
-from hearthwatch.store import watches
 from hearthwatch.store.connection import WAIT_SECONDS, connect, open_pool
-from hearthwatch.store.watches import Watch
+from hearthwatch.store.people import watches
+from hearthwatch.store.people.watches import Watch
 
 from .refusals import RefusalError, unavailable
 

@@ -11,9 +11,9 @@ from litestar.exceptions import HTTPException, WebSocketDisconnect
 from litestar.status_codes import WS_1008_POLICY_VIOLATION
 
 from hearthwatch.errors import InputError
-from hearthwatch.find3 import FINGERPRINT, OLDER_FINGERPRINT, Fingerprint
-from hearthwatch.messages import decode
-from hearthwatch.store.people import checked_room_name
+from hearthwatch.protocols.find3 import FINGERPRINT, OLDER_FINGERPRINT, Fingerprint
+from hearthwatch.protocols.messages import decode
+from hearthwatch.store.people.households import checked_room_name
 
 from .intake import Intake
 from .limits import BYTES_PER_UNIT

@@ -10,7 +10,7 @@ from operator import attrgetter
 from prometheus_client import Counter
 
 from hearthwatch.clock import SECOND, Clock, to_datetime, to_millis
-from hearthwatch.messages import (
+from hearthwatch.protocols.messages import (
     MAX_SCANS_PER_MESSAGE,
     Heartbeat,
     Receipt,
@@ -19,8 +19,8 @@ from hearthwatch.messages import (
     Time,
     clock_fault,
 )
-from hearthwatch.store.heartbeats import BEAT_INTERVAL
-from hearthwatch.store.watches import Watch
+from hearthwatch.store.people.watches import Watch
+from hearthwatch.store.scans.heartbeats import BEAT_INTERVAL
 
 from .batching import Batcher
 from .directory import Directory

@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager
 
 from litestar.types import HTTPScope, Receive
 
-from hearthwatch.store.watches import Watch
+from hearthwatch.store.people.watches import Watch
 
 from .refusals import RefusalError, unavailable
 

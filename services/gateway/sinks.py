@@ -9,9 +9,9 @@ from msgspec.structs import replace
 
 from hearthwatch.clock import Clock
 from hearthwatch.kafka_client import client_options, ensure_topic
-from hearthwatch.messages import Heartbeat, Message
-from hearthwatch.model_history import ModelCache
-from hearthwatch.pipeline import Arrival, process_batch
+from hearthwatch.pipeline.model_history import ModelCache
+from hearthwatch.pipeline.transaction import Arrival, process_batch
+from hearthwatch.protocols.messages import Heartbeat, Message
 from hearthwatch.settings import Settings
 from hearthwatch.store.connection import open_pool
 from hearthwatch.topic import compact, to_bytes

@@ -8,14 +8,15 @@ from queue import SimpleQueue
 import psycopg
 from prometheus_client import Counter
 
-from hearthwatch.alerting import channels, escalation
-from hearthwatch.alerting.wording import Message, alert_message, digest_message
+from hearthwatch.alerts import channels, escalation
 from hearthwatch.clock import DAY, MINUTE, SECOND
+from hearthwatch.domain.alerts import AlertEvent
 from hearthwatch.settings import Settings
-from hearthwatch.store import alerts, contacts, outbox
-from hearthwatch.store.alert_links import issue_link
+from hearthwatch.store.alerts import alerts, contacts, outbox
+from hearthwatch.store.alerts.alert_links import issue_link
+from hearthwatch.store.alerts.outbox import OPERATOR, Delivery
 from hearthwatch.store.connection import Connection
-from hearthwatch.store.outbox import OPERATOR, Delivery
+from hearthwatch.text.notifications import Message, alert_message, digest_message
 
 LEASE = 10 * SECOND  # renewed every round; a dead notifier's messages wait this long for another
 THREADS = 128
@@ -115,7 +116,7 @@ def _record(db: Connection, delivery: Delivery, failure: str | None, now: int) -
             if alert and alert.ended_at is not None and delivery.urgent:  # it ended on the way
                 outbox.queue_alert(db, alert.id, [delivery.recipient], now)
         if alert and not (failure and delivery.attempts):
-            alerts.add_event(db, alert.id, alerts.Event(now, outcome, delivery.name, failure or ""))
+            alerts.add_event(db, alert.id, AlertEvent(now, outcome, delivery.name, failure or ""))
         if alert and failure:
             escalation.pass_over(db, alert, delivery.recipient, now)
     DELIVERIES.labels(delivery.purpose, outcome).inc()

@@ -8,11 +8,11 @@ import logging
 import httpx
 import msgspec
 
-from hearthwatch.alerting.channels import send_to_operator
-from hearthwatch.alerting.watchdog import STOPPED_AFTER
-from hearthwatch.alerting.wording import Message
+from hearthwatch.alerts.channels import send_to_operator
+from hearthwatch.alerts.watchdog import STOPPED_AFTER
 from hearthwatch.clock import DAY, HOUR
 from hearthwatch.settings import Settings
+from hearthwatch.text.notifications import Message
 
 ASK_SECONDS = 10
 PAGE_EVERY = HOUR  # at most, for one rule, whether it keeps firing or comes and goes

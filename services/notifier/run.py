@@ -1,4 +1,4 @@
-"""The notifier's loops: the courier's, the sentry's and the relay's."""
+"""The notifier's loops: the courier's, the outage monitor's and the relay's."""
 
 import logging
 import threading
@@ -8,14 +8,14 @@ from collections.abc import Callable
 import psycopg
 from prometheus_client import Gauge
 
-from hearthwatch.alerting.channels import check_operator_urls
+from hearthwatch.alerts.channels import check_operator_urls
 from hearthwatch.clock import Clock, wall_clock
 from hearthwatch.settings import Settings
 from hearthwatch.store.connection import Pool, open_pool
 
 from .delivery import Courier
+from .outage_monitor import OutageMonitor
 from .relay import Relay
-from .sentry import Sentry
 
 COURIER_SECONDS = 1
 SENTRY_SECONDS = 10
@@ -29,7 +29,7 @@ class Notifier:
     def __init__(self, settings: Settings, stop: threading.Event, clock: Clock = wall_clock) -> None:
         check_operator_urls(settings.operator_url or "")
         self._courier = Courier(settings)
-        self._sentry = Sentry(settings, clock())
+        self._sentry = OutageMonitor(settings, clock())
         self._relay = Relay(settings, clock()) if settings.prometheus_url and settings.operator_url else None
         self._stop = stop
         self._clock = clock

@@ -18,7 +18,7 @@ from hearthwatch.errors import InputError
 from hearthwatch.settings import Settings
 from hearthwatch.store.connection import open_pool
 
-from . import api, gate, openapi
+from . import access_checks, api, openapi
 from .failures import explain
 from .forms import read_form
 from .pages import (
@@ -36,8 +36,8 @@ from .pages import (
     team,
 )
 from .rendering import warm_up
+from .request_context import Reply
 from .routing import Route
-from .visit import Reply
 
 CONNECTIONS = 6
 THREADS = 32  # its own, so that pages waiting for a dead database hold up no gateway in the same process
@@ -80,7 +80,9 @@ def create_app(settings: Settings, clock: Clock = wall_clock) -> Litestar:
 
     def handler(route: Route) -> HTTPRouteHandler:
         async def handle(request: Request[Any, Any, Any]) -> Reply:
-            serve = partial(gate.serve, route, request, await read_form(request), pool, settings, clock)
+            serve = partial(
+                access_checks.serve, route, request, await read_form(request), pool, settings, clock
+            )
             return await asyncio.get_running_loop().run_in_executor(threads, serve)
 
         declare = HTTPRouteHandler(

@@ -7,7 +7,7 @@ from itertools import groupby
 from zoneinfo import ZoneInfo
 
 from hearthwatch.clock import to_millis
-from hearthwatch.store.overview import DayOfActivity, Point, Span
+from hearthwatch.store.reports.overview import DayOfActivity, Point, Span
 
 from .wording import place
 

@@ -11,11 +11,11 @@ from psycopg import OperationalError
 
 from hearthwatch.errors import InputError
 
+from .api_records import Error
 from .formats import sentence
-from .published import Error
 from .rendering import render
+from .request_context import Reply, json_reply, redirect
 from .routing import API_PREFIX
-from .visit import Reply, json_reply, redirect
 
 log = logging.getLogger(__name__)
 
@@ -53,7 +53,7 @@ def explain(request: Request[Any, Any, Any], error: Exception) -> Reply:
         wanted = {"next": path} if request.method == "GET" and path != "/" else {}
         return redirect(f"/sign-in?{urlencode(wanted)}".rstrip("?"))
     title = _TITLES.get(status, "Something went wrong")
-    page = render("failure.html", title=title, message=message, status=status, visit=None, account=None)
+    page = render("failure.html", title=title, message=message, status=status, context=None, account=None)
     return Response(page, media_type=MediaType.HTML, status_code=status)
 
 

@@ -10,7 +10,7 @@ from litestar import Request
 from litestar.datastructures import UploadFile
 
 from hearthwatch.errors import InputError
-from hearthwatch.store.people import one_line
+from hearthwatch.store.people.households import one_line
 
 T = TypeVar("T")
 

@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from hearthwatch.alerting.watchdog import warnings
+from hearthwatch.alerts.watchdog import warnings
 from hearthwatch.settings import PREFIX
 from hearthwatch.store.connection import Connection
-from hearthwatch.store.overview import only_recordings
+from hearthwatch.store.reports.overview import only_recordings
 
 
 class Health(NamedTuple):

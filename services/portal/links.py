@@ -2,10 +2,10 @@
 
 from hearthwatch.clock import wall_clock
 from hearthwatch.settings import Settings
-from hearthwatch.store import accounts, credentials
-from hearthwatch.store.accounts import Role
 from hearthwatch.store.connection import Connection
-from hearthwatch.store.credentials import Kind
+from hearthwatch.store.people import accounts, credentials
+from hearthwatch.store.people.accounts import Role
+from hearthwatch.store.people.credentials import Kind
 
 
 def first_run_link(db: Connection, settings: Settings) -> str | None:

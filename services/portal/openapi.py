@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from hearthwatch.alerting.life import MAX_NOTE_CHARACTERS
+from hearthwatch.alerts.lifecycle import MAX_NOTE_CHARACTERS
 
 from . import api
-from .published import Alerts, AlertWithEvents, Days, Error, Resident, Residents, Stays
+from .api_records import Alerts, AlertWithEvents, Days, Error, Resident, Residents, Stays
+from .request_context import Reply, RequestContext, json_reply
 from .routing import Access, Route, Routes, View
-from .visit import Reply, Visit, json_reply
 
 Json = dict[str, Any]
 
@@ -64,7 +64,7 @@ _FAILURES = {
 
 
 @routes.get("/api/v1/openapi.json")
-def describe(visit: Visit) -> Reply:
+def describe(context: RequestContext) -> Reply:
     return json_reply(_document())
 
 

@@ -5,8 +5,8 @@ from argon2.exceptions import VerifyMismatchError
 
 from hearthwatch.clock import MINUTE
 from hearthwatch.errors import InputError
-from hearthwatch.store import accounts, credentials
 from hearthwatch.store.connection import Connection
+from hearthwatch.store.people import accounts, credentials
 
 SHORTEST = 12
 LONGEST = 256

@@ -10,7 +10,7 @@ from litestar import Response
 API_PREFIX = "/api/"
 LARGEST_FORM = 64 * 1024  # bytes
 
-View = Callable[..., Response[Any]]  # takes a `Visit`, then the path's parameters
+View = Callable[..., Response[Any]]  # takes a `RequestContext`, then the path's parameters
 V = TypeVar("V", bound=View)
 
 

@@ -5,9 +5,9 @@ from typing import Literal, NamedTuple
 
 from hearthwatch.clock import MINUTE
 from hearthwatch.rhythm.days import SPARSE
-from hearthwatch.rhythm.deadlines import LOST_AT_NIGHT
-from hearthwatch.store.devices import Conduct
-from hearthwatch.store.overview import ResidentNow
+from hearthwatch.rules.deadlines import LOST_AT_NIGHT
+from hearthwatch.store.reports.devices import Conduct
+from hearthwatch.store.reports.overview import ResidentNow
 
 from .formats import duration
 

@@ -3,12 +3,12 @@
 from typing import NamedTuple
 
 from hearthwatch.clock import MINUTE
-from hearthwatch.rhythm.kinds import AlertKind
-from hearthwatch.store.overview import ResidentNow
+from hearthwatch.domain.alert_kinds import AlertKind
+from hearthwatch.store.reports.overview import ResidentNow
 
 from .formats import capital, when
 
-JUST_MOVED = 30 * MINUTE  # sitting for longer is ordinary, but is no evidence of being up and about
+RECENTLY_ACTIVE = 30 * MINUTE  # sitting for longer is ordinary, but is no evidence of being up and about
 
 
 class Status(NamedTuple):
@@ -71,7 +71,7 @@ def whereabouts(resident: ResidentNow, now: int) -> str:
     if resident.since is None:
         return f"No news since {when(resident.last_scan_at, resident.timezone, now)}; last {where}."
     since = when(resident.since, resident.timezone, now)
-    about = resident.kind in ("kitchen", "living", "other") and now - resident.since < JUST_MOVED
+    about = resident.kind in ("kitchen", "living", "other") and now - resident.since < RECENTLY_ACTIVE
     if about and resident.status in ("calm", "learning", "to_review"):
         return f"Up and about: {where} since {since}."
     return f"{capital(where)} since {since}."

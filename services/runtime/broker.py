@@ -13,9 +13,9 @@ from hearthwatch.settings import Settings
 from .fetching import progress, run
 from .folders import log_file, private_folder, write_secret
 from .kafka import java_with_kafka
-from .keeper import Program
 from .ports import free_port, is_listening
 from .processes import Process
+from .supervisor import Program
 
 _USER = "hearthwatch"
 

@@ -8,14 +8,14 @@ from contextlib import ExitStack
 import httpx
 from rich.filesize import decimal
 
-from hearthwatch.alerting import watchdog
+from hearthwatch.alerts import watchdog
 from hearthwatch.clock import DAY, SECOND, Clock
 from hearthwatch.errors import InputError
 from hearthwatch.kafka_client import consumer_lag
 from hearthwatch.settings import SETTINGS_FILE, Settings, given_settings
-from hearthwatch.store import diagnosis
 from hearthwatch.store.connection import Connection, connect
 from hearthwatch.store.migrations import applied_versions, has_timescale, migrations
+from hearthwatch.store.reports import diagnosis
 
 from . import systemd
 from .advice import Finding, exposure

@@ -19,10 +19,10 @@ from hearthwatch.store.migrations import migrate
 
 from .fetching import progress, run
 from .folders import log_file, private_folder, write_secret
-from .keeper import Program
 from .ports import free_port
 from .postgres import postgres_programs, timescale_programs
 from .processes import Process
+from .supervisor import Program
 
 _NO_PROCESS = 2**31 - 1  # above the largest process id
 _ENVIRONMENT = {"PATH": os.defpath, "LC_ALL": "C", "TZ": "UTC"}

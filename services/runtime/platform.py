@@ -22,9 +22,9 @@ from .broker import broker_process, has_private_broker, with_private_broker
 from .database import database_process, private_database, reaching
 from .fetching import progress
 from .folders import log_file, private_folder
-from .keeper import Program
 from .ports import free_port, is_free
 from .processes import Process
+from .supervisor import Program
 
 SERVICES = ("gateway", "processor", "scheduler", "notifier")
 READY_SECONDS = 10
@@ -91,7 +91,7 @@ class Platform:
         self._processes[name].wait_until_ready()
 
     def wait(self) -> None:
-        """Until Ctrl-C. Meanwhile a keeper that was itself killed is replaced."""
+        """Until Ctrl-C. Meanwhile a supervisor that was itself killed is replaced."""
         try:
             while True:
                 time.sleep(1)

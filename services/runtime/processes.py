@@ -1,9 +1,9 @@
 """A program that is restarted when it ends, shared by all who need it, and stopped when the last one goes.
 
-Each has a `keeper` process and four files in the run folder:
+Each has a `supervisor` process and four files in the run folder:
 
-    NAME.lease   each user holds a shared lock on it; the keeper stops the program once it can lock it alone
-    NAME.alive   locked for as long as the keeper or its program lives
+    NAME.lease   each user holds a shared lock on it; the supervisor stops the program when none does
+    NAME.alive   locked for as long as the supervisor or its program lives
     NAME.gate    users come and go one at a time
     NAME.status  a link to the program's process id, and how often in a row it has failed to start
 """
@@ -21,8 +21,8 @@ from typing import IO, Self
 
 from hearthwatch.errors import InputError
 
-from . import keeper
-from .keeper import POLL_SECONDS, Program, try_lock
+from . import supervisor
+from .supervisor import POLL_SECONDS, Program, try_lock
 
 START_SECONDS = 600  # a database may have a long log to replay
 FAILED_STARTS = 5
@@ -65,7 +65,7 @@ class Process:
         return self._lease is not None
 
     def start(self) -> None:
-        """Become a user of the program, and start its keeper unless there is one."""
+        """Become a user of the program, and start its supervisor unless there is one."""
         with self._locked("gate"), self._file("alive").open("a") as alive:
             if self._lease is None:
                 self._lease = self._file("lease").open("a")
@@ -113,7 +113,7 @@ class Process:
         with ExitStack() as stack:
             output = stack.enter_context(_open_log(self._log)).fileno() if self._log else 2
             started = subprocess.Popen(
-                [sys.executable, "-I", "-S", keeper.__file__, *map(str, arguments)],
+                [sys.executable, "-I", "-S", supervisor.__file__, *map(str, arguments)],
                 env=self._environment,
                 stdin=subprocess.DEVNULL,
                 stdout=output,

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from hearthwatch.errors import InputError
 from hearthwatch.files.writing import write_atomically
-from hearthwatch.messages import UPLOAD, Scan, Upload, decode, encode
+from hearthwatch.protocols.messages import UPLOAD, Scan, Upload, decode, encode
 
 MAX_BYTES = 128 * 2**20  # about two weeks of five scans a minute, of 30 access points
 BATCH_BYTES = 256 * 2**10  # well under the 1 MiB that proxies commonly allow

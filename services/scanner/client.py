@@ -10,7 +10,7 @@ import msgspec
 
 from hearthwatch.clock import MINUTE, SECOND, Clock, to_datetime
 from hearthwatch.errors import InputError
-from hearthwatch.messages import Receipt, Scan, Upload, encode
+from hearthwatch.protocols.messages import Receipt, Scan, Upload, encode
 
 from .backlog import Backlog
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from hearthwatch.clock import Clock, to_datetime
 from hearthwatch.errors import InputError
-from hearthwatch.messages import MAX_ACCESS_POINTS_PER_SCAN, Scan
+from hearthwatch.protocols.messages import MAX_ACCESS_POINTS_PER_SCAN, Scan
 
 PATIENCE_SECONDS = 30  # nmcli itself gives up on a scan after 15
 POWER_SUPPLIES = Path("/sys/class/power_supply")

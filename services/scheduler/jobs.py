@@ -9,16 +9,17 @@ from typing import NamedTuple
 import psycopg
 from prometheus_client import Counter, Gauge, Histogram
 
-from hearthwatch.alerting.batches import Tally
-from hearthwatch.alerting.checks import check_everyone, compile_rules
-from hearthwatch.alerting.daily import close_days
+from hearthwatch.alerts.daily import close_days
+from hearthwatch.alerts.fault_isolation import JobOutcome
+from hearthwatch.alerts.live_checks import check_everyone, compile_rules
 from hearthwatch.clock import DAY, Clock
-from hearthwatch.model_history import ModelCache
+from hearthwatch.pipeline.model_history import ModelCache
+from hearthwatch.pipeline.settling import settle_due
 from hearthwatch.settings import Settings
-from hearthwatch.settling import settle_due
-from hearthwatch.store import alert_links, outbox, retention
+from hearthwatch.store.alerts import alert_links, outbox
+from hearthwatch.store.alerts.job_runs import record_success, turn_at
 from hearthwatch.store.connection import Connection, Pool
-from hearthwatch.store.job_runs import record_success, turn_at
+from hearthwatch.store.scans import retention
 
 LAST_SUCCESS = Gauge("hearthwatch_job_last_success_timestamp_seconds", "When a job last succeeded.", ["task"])
 DURATION = Histogram(
@@ -36,7 +37,7 @@ log = logging.getLogger(__name__)
 class Job(NamedTuple):
     name: str
     every_seconds: int
-    work: Callable[[Connection, int], Tally]
+    work: Callable[[Connection, int], JobOutcome]
     exclusive: bool = True  # false if it shares its work out by locking rows
 
 
@@ -45,14 +46,14 @@ def all_jobs(settings: Settings, hurry: bool = False) -> list[Job]:
     models = ModelCache()
     compile_rules()
 
-    def settle(db: Connection, now: int) -> Tally:
-        return Tally(settle_due(db, models, now, hurry), [])
+    def settle(db: Connection, now: int) -> JobOutcome:
+        return JobOutcome(settle_due(db, models, now, hurry), [])
 
-    def expire(db: Connection, now: int) -> Tally:
+    def expire(db: Connection, now: int) -> JobOutcome:
         retention.expire(db, now, settings.retention_days)
         alert_links.drop_expired(db, now)
         outbox.drop_finished(db, now - settings.retention_days * DAY)
-        return Tally(0, [])
+        return JobOutcome(0, [])
 
     return [
         Job("settle", 10, settle, exclusive=False),
@@ -86,10 +87,10 @@ def _run(job: Job, db: Connection, clock: Clock) -> bool:
         if not mine:
             return False
         with DURATION.labels(job.name).time():
-            tally = job.work(db, clock())
-    RESIDENTS.labels(job.name, "done").inc(tally.done)
-    RESIDENTS.labels(job.name, "failed").inc(len(tally.failed))
-    if tally.failed and not tally.done:
+            outcome = job.work(db, clock())
+    RESIDENTS.labels(job.name, "done").inc(outcome.done)
+    RESIDENTS.labels(job.name, "failed").inc(len(outcome.failed))
+    if outcome.failed and not outcome.done:
         raise RuntimeError(f"the job {job.name} failed for every resident")
     record_success(db, job.name, clock())
     LAST_SUCCESS.labels(job.name).set(clock() / 1000)

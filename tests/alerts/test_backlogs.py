@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from hearthwatch.clock import HOUR, MINUTE, SECOND
-from hearthwatch.model_history import ModelCache
-from hearthwatch.pipeline import process_batch
+from hearthwatch.domain.stays import Stays
+from hearthwatch.pipeline.model_history import ModelCache
+from hearthwatch.pipeline.transaction import process_batch
 from hearthwatch.simulator import simulate_home, simulate_scans
-from hearthwatch.stays import Stays
-from hearthwatch.store import alerts
+from hearthwatch.store.alerts import alerts
 from tests.alerts.test_wrong_clocks import MORNING, check
 from tests.household import move_in, simulated
 

@@ -7,15 +7,15 @@ from zoneinfo import ZoneInfo
 import numpy as np
 import pytest
 
-from hearthwatch.alerting import daily, pauses
-from hearthwatch.alerting.daily import close_days
+from hearthwatch.alerts import daily, pauses
+from hearthwatch.alerts.daily import close_days
 from hearthwatch.clock import DAY, HOUR, MINUTE
+from hearthwatch.domain.alert_kinds import AlertKind
 from hearthwatch.rhythm.anomalies import Anomaly
-from hearthwatch.rhythm.backtest import review_days
-from hearthwatch.rhythm.kinds import AlertKind
 from hearthwatch.rhythm.review import review_day
+from hearthwatch.rules.backtest import review_days
 from hearthwatch.simulator import Change, ChangeKind, simulate_routine
-from hearthwatch.store import alerts
+from hearthwatch.store.alerts import alerts
 
 ZONE = "Europe/London"
 FIRST = date(2025, 10, 1)  # the clocks go back on the 26th

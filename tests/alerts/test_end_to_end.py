@@ -10,15 +10,15 @@ import pytest
 from msgspec.structs import replace
 
 from hearthwatch.clock import HOUR, MINUTE, to_datetime, wall_clock
-from hearthwatch.messages import UPLOAD, ScanMessage
-from hearthwatch.model_history import ModelCache
-from hearthwatch.pipeline import Arrival, process_batch
+from hearthwatch.domain.stays import Stays
+from hearthwatch.pipeline.model_history import ModelCache
+from hearthwatch.pipeline.training import train_home_from
+from hearthwatch.pipeline.transaction import Arrival, process_batch
+from hearthwatch.protocols.messages import UPLOAD, ScanMessage
 from hearthwatch.services.runtime.platform import running_platform
 from hearthwatch.services.scheduler.jobs import catch_up
 from hearthwatch.simulator import simulate_scans, simulate_survey, simulate_uploads
-from hearthwatch.stays import Stays
-from hearthwatch.store import alerts
-from hearthwatch.training import train_home_from
+from hearthwatch.store.alerts import alerts
 
 
 @pytest.fixture

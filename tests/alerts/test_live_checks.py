@@ -4,13 +4,14 @@ from datetime import date, time
 
 import pytest
 
-from hearthwatch.alerting import life, pauses, tuning
-from hearthwatch.alerting.checks import check_everyone
+from hearthwatch.actions import tuning
+from hearthwatch.alerts import lifecycle, pauses
+from hearthwatch.alerts.live_checks import check_everyone
 from hearthwatch.clock import DAY, HOUR, MINUTE
 from hearthwatch.errors import InputError
-from hearthwatch.store import alerts
-from hearthwatch.store.privacy import erase_resident
-from hearthwatch.store.watchdog import read_watchdog
+from hearthwatch.store.alerts import alerts
+from hearthwatch.store.alerts.watchdog import read_watchdog
+from hearthwatch.store.people.privacy import erase_resident
 
 WRONG = ("1", "721", "-40", "45.5", "an hour", "1:30", "9" * 5000)
 
@@ -253,7 +254,7 @@ def test_erasure_leaves_nothing_of_a_residents_alerts(db, family, webhook, deliv
     family.seen("bathroom", noon - 2 * HOUR, noon)
     [alert] = check(family, noon)
     deliver(noon)
-    life.acknowledge(db, alert.id, "Anna", noon)
+    lifecycle.acknowledge(db, alert.id, "Anna", noon)
     pauses.pause(db, family.resident, date(2026, 1, 20), "Ben", noon)
     erase_resident(db, family.resident)
     for table in ("alerts", "alert_events", "alert_links", "deliveries", "pauses", "rhythms", "rule_states"):

@@ -4,11 +4,13 @@ from datetime import date
 
 import pytest
 
-from hearthwatch.alerting import pauses
-from hearthwatch.alerting.checks import check_everyone
+from hearthwatch.alerts import pauses
+from hearthwatch.alerts.live_checks import check_everyone
 from hearthwatch.clock import HOUR, MINUTE
 from hearthwatch.simulator import simulate_survey
-from hearthwatch.store import alerts, heartbeats, people, surveys
+from hearthwatch.store.alerts import alerts
+from hearthwatch.store.people import households
+from hearthwatch.store.scans import heartbeats, surveys
 
 
 def run(db, start, end):
@@ -68,7 +70,7 @@ def test_a_survey_that_brings_no_scans_excuses_nothing(db, silent, noon):
 
 
 def test_a_survey_does_not_excuse_a_housemate(db, silent, noon):
-    housemate = people.add_resident(db, silent.home, "Bea")
+    housemate = households.add_resident(db, silent.home, "Bea")
     db.execute("UPDATE watches SET resident_id = %s", (housemate,))
     survey(silent, noon + 2 * HOUR, noon + 2 * HOUR + MINUTE)
     assert run(db, noon, noon + 2 * HOUR + MINUTE) == ["silence"]

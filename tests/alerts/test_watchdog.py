@@ -3,13 +3,13 @@
 import pytest
 from msgspec.structs import replace
 
-from hearthwatch.alerting.checks import check_everyone
-from hearthwatch.alerting.watchdog import warnings
+from hearthwatch.alerts.live_checks import check_everyone
+from hearthwatch.alerts.watchdog import warnings
 from hearthwatch.clock import HOUR, MINUTE
-from hearthwatch.services.notifier.sentry import Sentry
-from hearthwatch.store import alerts
+from hearthwatch.services.notifier.outage_monitor import OutageMonitor
+from hearthwatch.store.alerts import alerts
+from hearthwatch.store.alerts.job_runs import record_success
 from hearthwatch.store.connection import connect, open_pool
-from hearthwatch.store.job_runs import record_success
 
 STOPPED, RESUMED = "Hearthwatch: monitoring has stopped", "Hearthwatch: monitoring has resumed"
 
@@ -20,7 +20,7 @@ class Installation:
         self.settings = replace(
             settings, operator_url=webhook.url("operator"), heartbeat_url=webhook.url("heartbeat", "http")
         )
-        self.sentries = [Sentry(self.settings, now)]
+        self.monitors = [OutageMonitor(self.settings, now)]
         family.contact("Anna", webhook.url("anna"))
 
     def run(self, minutes, without=None):
@@ -31,10 +31,10 @@ class Installation:
             if without not in ("scheduler", "database"):
                 check_everyone(self.family.db, self.now)
                 record_success(self.family.db, "live", self.now)
-            for sentry in self.sentries:
+            for monitor in self.monitors:
                 if without != "database":  # which is frozen, so that no look comes back
-                    sentry.look(self.pool, self.now, 0 if without == "courier" else self.now)
-                sentry.sound_alarm(self.now)
+                    monitor.look(self.pool, self.now, 0 if without == "courier" else self.now)
+                monitor.sound_alarm(self.now)
             if without not in ("courier", "database"):
                 self.deliver(self.now, self.settings)
 
@@ -78,16 +78,16 @@ def test_the_operator_is_told_when_the_database_refuses_connections(db, server_u
         admin.execute(f"ALTER DATABASE {db.info.dbname} ALLOW_CONNECTIONS false")
     with open_pool(system.settings.database_url) as pool:
         pool.timeout = 0.1
-        [sentry] = system.sentries
+        [monitor] = system.monitors
         for minutes in (5, 6):
-            sentry.look(pool, system.now + minutes * MINUTE, system.now)
-            sentry.sound_alarm(system.now + minutes * MINUTE)
+            monitor.look(pool, system.now + minutes * MINUTE, system.now)
+            monitor.sound_alarm(system.now + minutes * MINUTE)
     assert system.heard("operator") == [STOPPED]
     assert "The database cannot be used." in system.webhook.got("operator")[0]["message"]
 
 
 def test_two_notifiers_give_one_notice(system):
-    system.sentries.append(Sentry(system.settings, system.now))
+    system.monitors.append(OutageMonitor(system.settings, system.now))
     system.run(8, without="processor")
     system.run(2)
     assert system.heard("operator") == [STOPPED, RESUMED]
@@ -95,7 +95,7 @@ def test_two_notifiers_give_one_notice(system):
 
 def test_after_the_whole_machine_was_off_everyone_hears_how_long_for(system):
     system.now += 3 * HOUR
-    system.sentries = [Sentry(system.settings, system.now)]
+    system.monitors = [OutageMonitor(system.settings, system.now)]
     system.run(1, without="scheduler")
     assert warnings(system.family.db, system.now) == []
     system.run(3)
@@ -103,7 +103,7 @@ def test_after_the_whole_machine_was_off_everyone_hears_how_long_for(system):
 
 
 def test_a_notifier_that_wakes_does_not_blame_the_database(system):
-    system.sentries[0].sound_alarm(system.now + HOUR)
+    system.monitors[0].sound_alarm(system.now + HOUR)
     assert system.heard("operator") == []
 
 
@@ -142,7 +142,7 @@ def test_the_heartbeat_stops_while_an_urgent_alert_reaches_nobody(db, system):
 def test_until_a_heartbeat_url_is_set_the_product_says_that_nobody_would_be_told(db, system, settings):
     assert warnings(db, system.now) == []
     assert warnings(db, system.now + HOUR) == ["The notifier is not running, so no alert is being delivered."]
-    system.sentries = [Sentry(replace(system.settings, heartbeat_url=None), system.now)]
+    system.monitors = [OutageMonitor(replace(system.settings, heartbeat_url=None), system.now)]
     system.run(1)
     [warning] = warnings(db, system.now)
     assert "nobody would be told" in warning

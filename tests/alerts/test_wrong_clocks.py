@@ -2,14 +2,15 @@
 
 import pytest
 
-from hearthwatch.alerting.checks import STILL_SENDING, check_everyone
+from hearthwatch.alerts.live_checks import STILL_SENDING, check_everyone
 from hearthwatch.clock import DAY, HOUR, MINUTE, to_datetime
-from hearthwatch.messages import Scan
-from hearthwatch.model_history import ModelCache
-from hearthwatch.pipeline import process_batch
-from hearthwatch.store import alerts, heartbeats
+from hearthwatch.pipeline.model_history import ModelCache
+from hearthwatch.pipeline.transaction import process_batch
+from hearthwatch.protocols.messages import Scan
+from hearthwatch.store.alerts import alerts
 from hearthwatch.store.connection import connect
 from hearthwatch.store.migrations import migrate
+from hearthwatch.store.scans import heartbeats
 from tests.household import START, move_in
 
 MORNING = START + 9 * HOUR

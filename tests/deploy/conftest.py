@@ -1,15 +1,15 @@
 import pytest
 
 from hearthwatch.clock import MINUTE, to_datetime, wall_clock
-from hearthwatch.store import people, watches
+from hearthwatch.store.people import households, watches
 from tests.waiting import eventually
 
 
 @pytest.fixture
 def upload_and_await_a_scan():
     def upload_and_await_a_scan(db, client):
-        home = people.add_home(db, people.ensure_team(db, "Family"), "Flat", "UTC")
-        resident = people.add_resident(db, home, "Simulated resident")
+        home = households.add_home(db, households.ensure_team(db, "Family"), "Flat", "UTC")
+        resident = households.add_resident(db, home, "Simulated resident")
         _, token = watches.pair_watch(db, resident, wall_clock() - MINUTE)
         upload = {
             "scans": [{"time": to_datetime(wall_clock()).isoformat(), "rssi": {"aa:bb:cc:00:00:01": -48}}]

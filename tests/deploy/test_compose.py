@@ -24,9 +24,9 @@ from hearthwatch.services.gateway.app import create_app
 from hearthwatch.services.runtime.database import database_program, private_database, running_database
 from hearthwatch.services.runtime.fetching import run
 from hearthwatch.services.runtime.kafka import java_with_kafka
-from hearthwatch.services.runtime.keeper import Program
 from hearthwatch.services.runtime.postgres import postgres_programs
 from hearthwatch.services.runtime.processes import Process
+from hearthwatch.services.runtime.supervisor import Program
 from hearthwatch.settings import Settings
 from hearthwatch.store.connection import connect
 from tests.waiting import eventually

@@ -10,9 +10,9 @@ from msgspec.structs import replace
 from hearthwatch.clock import DAY, HOUR, MINUTE
 from hearthwatch.services.notifier.relay import Relay
 from hearthwatch.services.notifier.run import Notifier
-from hearthwatch.services.runtime.keeper import Program
 from hearthwatch.services.runtime.ports import free_port, is_listening
 from hearthwatch.services.runtime.processes import Process
+from hearthwatch.services.runtime.supervisor import Program
 from tests.waiting import eventually
 
 RULES = """

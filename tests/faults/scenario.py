@@ -8,10 +8,10 @@ import httpx
 import numpy as np
 
 from hearthwatch.clock import DAY, HOUR, MINUTE, SECOND, wall_clock
+from hearthwatch.domain.stays import Stays
 from hearthwatch.localization import methods
-from hearthwatch.messages import UPLOAD, decode
+from hearthwatch.protocols.messages import UPLOAD, decode
 from hearthwatch.simulator import Watch, simulate_home, simulate_scans, simulate_survey, simulate_uploads
-from hearthwatch.stays import Stays
 from tests.household import move_in
 from tests.waiting import eventually
 

@@ -11,16 +11,17 @@ import psycopg
 import pytest
 from msgspec.structs import replace
 
-from hearthwatch.alerting.contacts import add_contact
+from hearthwatch.actions.contacts import add_contact
 from hearthwatch.clock import to_datetime, wall_clock
-from hearthwatch.messages import MAX_SCANS_PER_MESSAGE, Heartbeat
-from hearthwatch.model_history import ModelCache
-from hearthwatch.pipeline import Arrival, process_batch
+from hearthwatch.pipeline.model_history import ModelCache
+from hearthwatch.pipeline.transaction import Arrival, process_batch
+from hearthwatch.protocols.messages import MAX_SCANS_PER_MESSAGE, Heartbeat
 from hearthwatch.services.feeding import wait_until_stored
 from hearthwatch.services.runtime.platform import running_platform
 from hearthwatch.services.scheduler.jobs import catch_up
-from hearthwatch.store import heartbeats, people
 from hearthwatch.store.connection import connect
+from hearthwatch.store.people import households
+from hearthwatch.store.scans import heartbeats
 from tests.faults.scenario import Scenario, Uploader
 from tests.waiting import eventually
 
@@ -139,7 +140,9 @@ def test_nothing_is_lost_or_invented_while_processes_are_killed_and_frozen(
         with connect(url) as real:
             homes = scenario.move_in(real)
             real.execute("UPDATE residents SET name = 'Resident ' || id")
-            add_contact(real, people.ensure_team(real, "Team"), "Carer", webhook.url("carer"), trusted=True)
+            add_contact(
+                real, households.ensure_team(real, "Team"), "Carer", webhook.url("carer"), trusted=True
+            )
         address = f"{settings.local_url}/v1/scans"
         watches = [
             Uploader(address, *each_, SEED + n)

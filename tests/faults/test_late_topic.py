@@ -6,10 +6,10 @@ from kafka import KafkaAdminClient
 from kafka.errors import KafkaError
 
 from hearthwatch.kafka_client import client_options, consumer_group
-from hearthwatch.services.runtime.keeper import Program
 from hearthwatch.services.runtime.platform import running_platform
 from hearthwatch.services.runtime.processes import Process
-from hearthwatch.store import heartbeats
+from hearthwatch.services.runtime.supervisor import Program
+from hearthwatch.store.scans import heartbeats
 from tests.waiting import eventually
 
 WORKER = """

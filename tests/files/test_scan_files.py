@@ -8,13 +8,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from hearthwatch.access_points import access_point_keys
 from hearthwatch.clock import MINUTE
+from hearthwatch.domain.access_points import access_point_keys
+from hearthwatch.domain.scans import NOT_HEARD, Scans, Survey
 from hearthwatch.errors import InputError
 from hearthwatch.files import lines, table, times
 from hearthwatch.files.scans import join_scans, read_access_point_names, read_scans, read_survey
 from hearthwatch.files.writing import iso_times, write_scans
-from hearthwatch.scans import NOT_HEARD, Scans, Survey
 
 A, B = "aa:bb:cc:00:00:01", "aa:bb:cc:00:00:02"
 CLEAN = f"time,room,{A},{B}\n2027-01-02T08:00:00Z,kitchen,-45,-70\n2027-01-02T08:00:01Z,café,-70,\n"

@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 
 from hearthwatch.clock import HOUR, MINUTE
+from hearthwatch.domain.presence import AWAY, OFF_WRIST, UNKNOWN
 from hearthwatch.errors import InputError
 from hearthwatch.files.stays import read_stays
 from hearthwatch.files.writing import write_stays
-from hearthwatch.presence import AWAY, OFF_WRIST, UNKNOWN
 from hearthwatch.simulator import simulate_home, simulate_routine
 
 

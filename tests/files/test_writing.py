@@ -4,9 +4,9 @@ import os
 import numpy as np
 import pytest
 
+from hearthwatch.domain.presence import AWAY, presence_names
 from hearthwatch.errors import InputError
 from hearthwatch.files.writing import write_atomically, write_estimates, write_rows
-from hearthwatch.presence import AWAY, presence_names
 
 
 def test_text_stays_text_in_a_spreadsheet_and_numbers_stay_numbers():

@@ -6,17 +6,18 @@ from itertools import starmap
 import pytest
 from msgspec.structs import replace
 
-from hearthwatch import pipeline
 from hearthwatch.clock import DAY, HOUR, MINUTE, SECOND, to_datetime, wall_clock
+from hearthwatch.domain.presence import OFF_WRIST
 from hearthwatch.errors import InputError
 from hearthwatch.localization.methods import METHODS
-from hearthwatch.messages import Heartbeat, Scan
-from hearthwatch.model_history import ModelCache
-from hearthwatch.pipeline import Arrival, Undecodable, process_batch
-from hearthwatch.presence import OFF_WRIST
-from hearthwatch.store import heartbeats, people, states, surveys, watches
+from hearthwatch.pipeline import transaction
+from hearthwatch.pipeline.model_history import ModelCache
+from hearthwatch.pipeline.transaction import Arrival, Undecodable, process_batch
+from hearthwatch.protocols.messages import Heartbeat, Scan
+from hearthwatch.protocols.packing import unpack_scans
 from hearthwatch.store.connection import connect
-from hearthwatch.store.packing import unpack_scans
+from hearthwatch.store.people import households, watches
+from hearthwatch.store.scans import heartbeats, states, surveys
 from hearthwatch.topic import compact
 from tests.household import START, between, located, move_in, simulated
 
@@ -113,7 +114,7 @@ def test_a_room_keeps_its_number_whatever_its_place_in_the_model(process, db, mo
     model, scans = morning
     home = move_in(db)
     for room in ("attic", *reversed(model.rooms)):
-        people.ensure_room(db, home.home_id, room)
+        households.ensure_room(db, home.home_id, room)
     process(db, home.install(model).arrivals(scans))
     stored = [room for (room,) in db.execute("SELECT room FROM live_estimates ORDER BY time")]
     names = (*model.rooms, "off_wrist", "away", "unknown")
@@ -201,10 +202,10 @@ def test_a_failure_of_the_database_stores_nothing_and_sets_nothing_aside(process
 
 
 def test_impossible_readings_are_dropped_and_counted(process, db):
-    home, before = move_in(db), pipeline.DROPPED._value.get()
+    home, before = move_in(db), transaction.DROPPED._value.get()
     readings = {"a": -3, "b": 0, "c": 127, "d": -100, "e": 100, "f": -104, "g": -50}
     process(db, [home.arrival([Scan(to_datetime(START), readings)], room="Kitchen ")])
-    assert pipeline.DROPPED._value.get() - before == 3
+    assert transaction.DROPPED._value.get() - before == 3
     survey = surveys.read_survey(db, home.home_id)
     assert (survey.rooms, sorted(survey.scans.rssi[0])) == (("kitchen",), [-104, -50])
 
@@ -213,7 +214,7 @@ def test_the_charging_room_and_hours_count_as_off_wrist_in_stays_but_not_in_esti
     model, scans = simulated()
     scans, home = between(scans, 30 * MINUTE, 50 * MINUTE), move_in(db).install(model)
     _, room, _ = located(model, scans)[-1]
-    people.set_charging(db, home.resident_id, (room, time(23), time(1)))
+    households.set_charging(db, home.resident_id, (room, time(23), time(1)))
     process(db, home.arrivals(scans))
     assert (home.state("presence"), home.estimates()) == (OFF_WRIST, located(model, scans))
 

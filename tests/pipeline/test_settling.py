@@ -3,19 +3,19 @@ import random
 import numpy as np
 import pytest
 
-from hearthwatch.alerting.checks import check_everyone
-from hearthwatch.alerting.daily import close_days
+from hearthwatch.alerts.daily import close_days
+from hearthwatch.alerts.live_checks import check_everyone
 from hearthwatch.clock import DAY, HOUR, MINUTE, to_datetime
+from hearthwatch.domain.segmenting import segment
 from hearthwatch.localization.locating import locate
-from hearthwatch.model_history import ModelCache
-from hearthwatch.pipeline import process_batch
-from hearthwatch.segmenting import segment
-from hearthwatch.settling import settle_due
-from hearthwatch.store.alerts import list_alerts
+from hearthwatch.pipeline.model_history import ModelCache
+from hearthwatch.pipeline.settling import settle_due
+from hearthwatch.pipeline.transaction import process_batch
+from hearthwatch.store.alerts.alerts import list_alerts
 from hearthwatch.store.connection import connect
-from hearthwatch.store.people import ensure_room
-from hearthwatch.store.retention import expire
-from hearthwatch.store.stays import stay_rows
+from hearthwatch.store.people.households import ensure_room
+from hearthwatch.store.scans.retention import expire
+from hearthwatch.store.scans.stays import stay_rows
 from tests.household import START, between, located_stays, move_in, simulated
 
 NOW = START + 100 * DAY

@@ -13,15 +13,16 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 from msgspec.structs import replace
 
-from hearthwatch.alerting.contacts import add_contact
-from hearthwatch.alerting.life import raise_alert
-from hearthwatch.backup import write_backup
+from hearthwatch.actions.backup import write_backup
+from hearthwatch.actions.contacts import add_contact
+from hearthwatch.actions.export import export_resident
+from hearthwatch.alerts.lifecycle import raise_alert
 from hearthwatch.clock import DAY, HOUR, to_datetime
-from hearthwatch.export import export_resident
 from hearthwatch.localization.methods import DEFAULT, METHODS
-from hearthwatch.messages import UPLOAD, Heartbeat, decode
-from hearthwatch.model_history import ModelCache
-from hearthwatch.pipeline import Arrival, process_batch
+from hearthwatch.pipeline.model_history import ModelCache
+from hearthwatch.pipeline.training import train_home_from
+from hearthwatch.pipeline.transaction import Arrival, process_batch
+from hearthwatch.protocols.messages import UPLOAD, Heartbeat, decode
 from hearthwatch.services.portal.passwords import hash_password
 from hearthwatch.services.runtime.database import running_database
 from hearthwatch.services.scheduler.jobs import catch_up
@@ -34,10 +35,10 @@ from hearthwatch.simulator import (
     simulate_survey,
     simulate_uploads,
 )
-from hearthwatch.store import accounts, people, retention, watches
 from hearthwatch.store.connection import connect
 from hearthwatch.store.migrations import migrations
-from hearthwatch.training import train_home_from
+from hearthwatch.store.people import accounts, households, watches
+from hearthwatch.store.scans import retention
 from tests.household import FIRST_DAY, START, Household, between, move_in
 
 EMAIL, PASSWORD = "carer@example.org", "four plain words here"
@@ -55,7 +56,7 @@ def readings(db):
         "contacts": "SELECT name, url FROM contacts",
     }
     found = {name: json.dumps(sorted(db.execute(query))).encode() for name, query in queries.items()}
-    for resident in people.residents(db):
+    for resident in households.residents(db):
         export = ZipFile(io.BytesIO(b"".join(export_resident(db, resident.id))))
         for name in ("scans.jsonl", "survey.jsonl"):
             found[f"{name} of {resident.id}"] = b"\n".join(sorted(export.read(name).splitlines()))
@@ -94,7 +95,7 @@ def _fill(db):
         past[household.token] = _bodies(between(scans, began, HISTORY))
         late = past[household.token].pop(-2)
         coming[household.token] = [late, *_bodies(between(scans, HISTORY, HISTORY + NEXT))]
-    now, team = START + HISTORY, people.ensure_team(db, "Team")
+    now, team = START + HISTORY, households.ensure_team(db, "Team")
     live_through(db, past, now)
     retention.expire(db, now, 2)
     add_contact(db, team, "Simulated carer", "json://carer.invalid", trusted=True)

@@ -7,7 +7,7 @@ from zipfile import ZipFile
 import numpy as np
 import pytest
 
-from hearthwatch.backup import restore_backup
+from hearthwatch.actions.backup import restore_backup
 from hearthwatch.services.portal.passwords import check_password
 from hearthwatch.store.connection import connect
 from hearthwatch.store.migrations import applied_versions, migrations

@@ -6,10 +6,10 @@ from zoneinfo import ZoneInfo
 import numpy as np
 
 from hearthwatch.clock import MINUTE, to_datetime, to_millis
-from hearthwatch.presence import NOT_ROOMS
-from hearthwatch.rhythm.backtest import alerts_of, review_days
-from hearthwatch.rhythm.rooms import kinds_of
-from hearthwatch.stays import Stays
+from hearthwatch.domain.presence import NOT_ROOMS
+from hearthwatch.domain.room_kinds import kinds_of
+from hearthwatch.domain.stays import Stays
+from hearthwatch.rules.backtest import alerts_of, review_days
 
 ROOMS = kinds_of(("bathroom", "bedroom", "kitchen", "living room"))
 GAP = -9

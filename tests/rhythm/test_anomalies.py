@@ -5,15 +5,15 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
+from hearthwatch.domain.room_kinds import kinds_of
 from hearthwatch.rhythm.anomalies import DAILY_KINDS
-from hearthwatch.rhythm.backtest import alerts_of
 from hearthwatch.rhythm.baseline import LEARNING_DAYS
 from hearthwatch.rhythm.days import measure_day
 from hearthwatch.rhythm.features import features_of
 from hearthwatch.rhythm.records import general_profile
 from hearthwatch.rhythm.review import review_day
-from hearthwatch.rhythm.rooms import kinds_of
 from hearthwatch.rhythm.summary import calendar
+from hearthwatch.rules.backtest import alerts_of
 from hearthwatch.simulator import Change, ChangeKind, simulate_home, simulate_routine
 from tests.rhythm.diary import ROOMS, Diary
 

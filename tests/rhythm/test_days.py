@@ -8,12 +8,12 @@ import numpy as np
 import pytest
 
 from hearthwatch.clock import HOUR, MINUTE, SECOND
+from hearthwatch.domain.presence import OFF_WRIST
+from hearthwatch.domain.room_kinds import kind_of, kinds_of
+from hearthwatch.domain.segmenting import segment
+from hearthwatch.domain.stays import Stays
 from hearthwatch.errors import InputError
-from hearthwatch.presence import OFF_WRIST
 from hearthwatch.rhythm.days import measure_day
-from hearthwatch.rhythm.rooms import kind_of, kinds_of
-from hearthwatch.segmenting import segment
-from hearthwatch.stays import Stays
 from tests.rhythm.diary import PRESENCES, ROOMS, Diary
 
 KITCHEN = PRESENCES["kitchen"]

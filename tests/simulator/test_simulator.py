@@ -6,12 +6,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hearthwatch.clock import DAY, HOUR, MINUTE, SECOND
+from hearthwatch.domain.presence import AWAY, RoomKind
+from hearthwatch.domain.scans import NOT_HEARD
+from hearthwatch.domain.stays import Stays
 from hearthwatch.files.scans import join_scans
 from hearthwatch.localization import methods
 from hearthwatch.localization.locating import locate
-from hearthwatch.messages import UPLOAD, decode, scans_of
-from hearthwatch.presence import AWAY, RoomKind
-from hearthwatch.scans import NOT_HEARD
+from hearthwatch.protocols.messages import UPLOAD, decode, scans_of
 from hearthwatch.simulator import (
     Change,
     ChangeKind,
@@ -23,7 +24,6 @@ from hearthwatch.simulator import (
     simulate_survey,
     simulate_uploads,
 )
-from hearthwatch.stays import Stays
 
 HOME = simulate_home(access_points=12)
 BEDROOM, BATHROOM = HOME.room(RoomKind.BEDROOM), HOME.room(RoomKind.BATHROOM)

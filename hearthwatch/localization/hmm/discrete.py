@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hearthwatch.compiling import kernel
+from hearthwatch.domain.scans import NOT_HEARD
 from hearthwatch.localization.hmm.options import Criterion, Options
 from hearthwatch.localization.markov import (
     LEAST_LIKELIHOOD,
@@ -17,7 +18,6 @@ from hearthwatch.localization.markov import (
     normalised,
     random_chains,
 )
-from hearthwatch.scans import NOT_HEARD
 
 Symbols = NDArray[np.uint8]
 

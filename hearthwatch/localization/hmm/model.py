@@ -11,13 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hearthwatch.compiling import kernel
+from hearthwatch.domain.scans import NOT_HEARD, Survey
 from hearthwatch.errors import InputError
 from hearthwatch.localization.hmm.discrete import Alphabet, Symbols, fit, look_up
 from hearthwatch.localization.hmm.options import Maximum, Options
 from hearthwatch.localization.markov import Chains, Floats, forward, side_by_side
 from hearthwatch.localization.model_file import checked
 from hearthwatch.localization.windows import LONGEST_WINDOW, WindowedModel, check_range, run_bounds
-from hearthwatch.scans import NOT_HEARD, Survey
 
 _BLOCK = 64  # windows whose likelihoods are looked up together, and stay in the processor's cache
 _MAXIMUMS = (Maximum.NONE, Maximum.FIXED, Maximum.RAISED)  # as a model file numbers them

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from hearthwatch.domain.scans import NOT_HEARD, Scans, Survey
 from hearthwatch.errors import InputError
 from hearthwatch.localization.hmm.discrete import Alphabet, fit, information
 from hearthwatch.localization.hmm.options import Options
 from hearthwatch.localization.markov import Chains, Floats
 from hearthwatch.localization.windows import check_range, run_bounds
-from hearthwatch.scans import NOT_HEARD, Scans, Survey
 
 Doubles = NDArray[np.float64]
 

@@ -6,9 +6,9 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from hearthwatch.domain.scans import Survey
 from hearthwatch.localization.hmm_dmd.options import Options
 from hearthwatch.localization.markov import Floats
-from hearthwatch.scans import Survey
 
 Doubles = NDArray[np.float64]
 Complexes = NDArray[np.complex128]

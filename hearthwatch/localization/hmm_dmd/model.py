@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from hearthwatch.domain.scans import Scans, Survey
 from hearthwatch.localization.hmm_dmd.features import Features
 from hearthwatch.localization.hmm_dmd.mixture import MixtureFit, Mixtures
 from hearthwatch.localization.hmm_dmd.options import Options
@@ -21,7 +22,6 @@ from hearthwatch.localization.windows import (
     run_bounds,
     window_lengths,
 )
-from hearthwatch.scans import Scans, Survey
 
 _BLOCK = 512  # windows worked on at once, which bounds memory
 _WANTED_FRAMES = 200  # for each place; a shorter survey is cut into frames again, from other offsets

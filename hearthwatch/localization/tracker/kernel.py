@@ -7,12 +7,12 @@ from numpy.typing import NDArray
 
 from hearthwatch.clock import SECOND
 from hearthwatch.compiling import kernel
+from hearthwatch.domain.presence import AWAY, OFF_WRIST, UNKNOWN
+from hearthwatch.domain.scans import NOT_HEARD
 from hearthwatch.localization.method import SETTLING_BLOCK
-from hearthwatch.localization.tracker import network, spots, traces, walking, watching
+from hearthwatch.localization.tracker import away_and_drift, network, recent_readings, room_filter, spots
+from hearthwatch.localization.tracker.room_filter import MOVING, STILL
 from hearthwatch.localization.tracker.state import Floats, Record, Records, open_state, step
-from hearthwatch.localization.tracker.walking import MOVING, STILL
-from hearthwatch.presence import AWAY, OFF_WRIST, UNKNOWN
-from hearthwatch.scans import NOT_HEARD
 
 NETWORK_WEIGHT, SPOTS_WEIGHT = 0.6, 0.45  # two opinions of one scan, so together about one
 UNKNOWN_MARGIN = 0.4  # of misfit above the usual, at which `unknown` equals the best room
@@ -52,7 +52,7 @@ def _filter(
     """Take one new scan of the home into the state, and write the transition and likelihood that it had."""
     rooms = len(weights)
     trusted = np.empty(len(scan), np.int8)
-    raw_change, compared = traces.follow(recent, scan, window, trusted)
+    raw_change, compared = recent_readings.follow(recent, scan, window, trusted)
     change = raw_change / max(1.0, NOISY_MARGIN * memory.usual_change)
     memory.usual_change += (raw_change - memory.usual_change) / NOISY_SCANS
 
@@ -71,14 +71,14 @@ def _filter(
 
     seconds = max(time - memory.filtered_at, SECOND // 10) / SECOND
     memory.filtered_at = time
-    weight = walking.novelty(seconds)
-    walking.plan(seconds, change, chances)
-    walking.weigh(evidence, weight, change, compared, likelihood)
-    walking.forward(belief, doors, chances, likelihood)
+    weight = room_filter.novelty(seconds)
+    room_filter.plan(seconds, change, chances)
+    room_filter.weigh(evidence, weight, change, compared, likelihood)
+    room_filter.forward(belief, doors, chances, likelihood)
 
     # Only walking teaches anything about the watch or the home: one spot's own error would pass for it.
     unknown = belief[STILL, rooms] + belief[MOVING, rooms]
-    pace = walking.pace(change)
+    pace = room_filter.pace(change)
     spots.learn_offset(
         memory, table, spot, trusted, weight * min(change / OFFSET_CHANGE, 1.0) ** 2 * (1 - unknown)
     )
@@ -107,15 +107,15 @@ def _smooth(
         future.fill(1)
         leaving, following = False, first
         for scan in range(end - 1, first - 1, -1):
-            leaving = where[scan] == watching.GONE or (leaving and where[scan] != watching.HOME)
+            leaving = where[scan] == away_and_drift.GONE or (leaving and where[scan] != away_and_drift.HOME)
             if times[scan] // SETTLING_BLOCK <= block:
                 following = max(following, scan + 1)
-                where[scan] = watching.GONE if leaving else where[scan]
+                where[scan] = away_and_drift.GONE if leaving else where[scan]
                 for place in range(len(doors)):
                     beliefs[scan, STILL, place] *= future[STILL, place]
                     beliefs[scan, MOVING, place] *= future[MOVING, place]
-            if chances[scan, walking.RISE] > 0:
-                walking.backward(future, doors, chances[scan], likelihoods[scan])
+            if chances[scan, room_filter.RISE] > 0:
+                room_filter.backward(future, doors, chances[scan], likelihoods[scan])
         first = following
 
 
@@ -144,12 +144,12 @@ def _answer(
         odds[place] = (1 - doubt) * odds[place] / total + doubt / (rooms + 1)
 
     presence, probability = (memory.shown if memory.shown < rooms else UNKNOWN), odds[memory.shown]
-    overridden = off_wrist or where >= watching.LOST
+    overridden = off_wrist or where >= away_and_drift.LOST
     if off_wrist:
         presence, probability = OFF_WRIST, 1.0
     elif overridden:
         presence, probability = (
-            (AWAY, GONE_PROBABILITY) if where == watching.GONE else (UNKNOWN, LOST_PROBABILITY)
+            (AWAY, GONE_PROBABILITY) if where == away_and_drift.GONE else (UNKNOWN, LOST_PROBABILITY)
         )
     for room in range(rooms):
         scores[room] = odds[room] * (1 - probability) if overridden else odds[room]
@@ -181,7 +181,7 @@ def estimate(
     """Fill the last four arrays, and leave `state` as it is after the first `final` scans."""
     n, m, places = len(times), rssi.shape[1], len(doors)
     beliefs, likelihoods = np.empty((n, 2, places), np.float32), np.empty((n, 2, places), np.float32)
-    chances, where = np.empty((n, walking.CHANCES), np.float32), np.empty(n, np.int8)
+    chances, where = np.empty((n, room_filter.CHANCES), np.float32), np.empty(n, np.int8)
 
     kept, belief, recent = open_state(state, places)
     current = kept
@@ -191,22 +191,22 @@ def estimate(
         memory, time, known = current[0], times[scan], 0
         if not memory.started:
             memory.started, memory.shown, memory.home_known = True, -1, usually_heard
-            memory.scanned_at, memory.filtered_at = time, time - watching.TROUBLE_TIME
+            memory.scanned_at, memory.filtered_at = time, time - away_and_drift.TROUBLE_TIME
             memory.usual_misfit = LEAST_USUAL
-            traces.start(recent)
-            walking.start(belief)
+            recent_readings.start(recent)
+            room_filter.start(belief)
         for i in range(m):
             known += rssi[scan, i] != NOT_HEARD
-        where[scan] = watching.whereabouts(memory, time, known, strangers[scan], has_neighbours)
-        chances[scan, walking.RISE] = 0  # no transition: a scan repeated from a cache is no evidence
-        if where[scan] == watching.HOME and not traces.repeats(recent, rssi[scan]):
+        where[scan] = away_and_drift.whereabouts(memory, time, known, strangers[scan], has_neighbours)
+        chances[scan, room_filter.RISE] = 0  # no transition: a scan repeated from a cache is no evidence
+        if where[scan] == away_and_drift.HOME and not recent_readings.repeats(recent, rssi[scan]):
             _filter(
                 table, weights, hidden, output, doors, window, memory, recent, belief, time, rssi[scan],
                 chances[scan], likelihoods[scan],
             )  # fmt: skip
-        if where[scan] == watching.HOME and memory.misfit > GROSS_MISFIT:
-            where[scan] = watching.LOST
-        watching.check_radio(memory, time, where[scan], off_wrist[scan])
+        if where[scan] == away_and_drift.HOME and memory.misfit > GROSS_MISFIT:
+            where[scan] = away_and_drift.LOST
+        away_and_drift.check_radio(memory, time, where[scan], off_wrist[scan])
         radio_changed[scan] = memory.radio_changed
         for place in range(places):
             beliefs[scan, STILL, place] = belief[STILL, place]

@@ -6,9 +6,9 @@ It learns what separates neighbouring rooms, which spots, each fitted alone, do 
 import numpy as np
 from numpy.typing import NDArray
 
+from hearthwatch.domain.scans import NOT_HEARD
+from hearthwatch.localization.tracker.recent_readings import FLOOR_DBM, IGNORED
 from hearthwatch.localization.tracker.state import Floats, step
-from hearthwatch.localization.tracker.traces import FLOOR_DBM, IGNORED
-from hearthwatch.scans import NOT_HEARD
 
 FEATURES = 3  # for each access point: its strength, that it was heard, that it is ignored
 _UNIT_DB = 25

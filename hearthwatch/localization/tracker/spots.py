@@ -8,8 +8,8 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from hearthwatch.localization.tracker.state import Floats, Record, Records, step
-from hearthwatch.localization.tracker.traces import (
+from hearthwatch.domain.scans import NOT_HEARD
+from hearthwatch.localization.tracker.recent_readings import (
     FLOOR_DBM,
     IGNORED,
     count_miss,
@@ -18,7 +18,7 @@ from hearthwatch.localization.tracker.traces import (
     is_dead,
     is_stale,
 )
-from hearthwatch.scans import NOT_HEARD
+from hearthwatch.localization.tracker.state import Floats, Record, Records, step
 
 # A table of spots is (m, COLUMNS, r × spots a room) bytes, with these along its second axis.
 MEAN, SHARPNESS, HEARD, MISSED, CHANCE = range(COLUMNS := 5)

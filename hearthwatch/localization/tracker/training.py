@@ -5,14 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from hearthwatch.domain.scans import NOT_HEARD, Survey
 from hearthwatch.errors import InputError
 from hearthwatch.localization.tracker.model import MOST_ACCESS_POINTS, Tracker
 from hearthwatch.localization.tracker.network import fit_network
+from hearthwatch.localization.tracker.recent_readings import follow_survey
+from hearthwatch.localization.tracker.room_filter import fit_doors
 from hearthwatch.localization.tracker.spots import fit_spots
-from hearthwatch.localization.tracker.traces import follow_survey
-from hearthwatch.localization.tracker.walking import fit_doors
 from hearthwatch.localization.windows import LONGEST_WINDOW, check_range
-from hearthwatch.scans import NOT_HEARD, Survey
 
 LEAST_SHARE = 0.05  # an access point is kept if some room hears it in this share of scans
 LEAST_HEARINGS = 2  # and more than once

@@ -2,24 +2,25 @@
 
 import secrets
 
-from hearthwatch.alerting import contacts, life
-from hearthwatch.alerting.channels import EXAMPLES
-from hearthwatch.store.contacts import contacts_of, find_contact, team_hours
+from hearthwatch.actions import contacts
+from hearthwatch.alerts import lifecycle
+from hearthwatch.alerts.channels import EXAMPLES
+from hearthwatch.store.alerts.contacts import contacts_of, find_contact, team_hours
 
 from ..formats import timezone_names
+from ..request_context import Reply, RequestContext, found
 from ..routing import Access, Routes
-from ..visit import Reply, Visit, found
 
 # Alerts carry health data to wherever a contact's address leads, so only an administrator gives one.
 routes = Routes(Access.ADMINISTRATOR)
 
 
 @routes.get("/contacts", access=Access.MEMBER)
-def contacts_page(visit: Visit) -> Reply:
-    timezone, digest_at = team_hours(visit.db, visit.team_id)
-    return visit.show(
+def contacts_page(context: RequestContext) -> Reply:
+    timezone, digest_at = team_hours(context.db, context.team_id)
+    return context.show(
         "contacts.html",
-        contacts=contacts_of(visit.db, visit.team_id),
+        contacts=contacts_of(context.db, context.team_id),
         timezone=timezone,
         timezones=timezone_names(),
         digest_at=digest_at,
@@ -28,52 +29,52 @@ def contacts_page(visit: Visit) -> Reply:
 
 
 @routes.post("/contacts", contacts_page)
-def add(visit: Visit) -> Reply:
-    form = visit.form
+def add(context: RequestContext) -> Reply:
+    form = context.form
     contact_id = contacts.add_contact(
-        visit.db,
-        visit.team_id,
+        context.db,
+        context.team_id,
         form.text("name"),
         form.raw("address"),
         form.hours(),
-        contacts.owns_the_server(visit.db),
+        contacts.owns_the_server(context.db),
     )
-    visit.record(f"added contact {contact_id} ({form.text('name')})")
-    return visit.done("/contacts", "Added. Now send them a test alert.")
+    context.record(f"added contact {contact_id} ({form.text('name')})")
+    return context.done("/contacts", "Added. Now send them a test alert.")
 
 
 @routes.post("/contacts/hours", contacts_page, record="changed the team's time zone or digest")
-def set_hours(visit: Visit) -> Reply:
-    form = visit.form
-    contacts.set_team_hours(visit.db, visit.team_id, form.text("time_zone"), form.time_of_day("digest"))
-    return visit.done("/contacts", "Saved.")
+def set_hours(context: RequestContext) -> Reply:
+    form = context.form
+    contacts.set_team_hours(context.db, context.team_id, form.text("time_zone"), form.time_of_day("digest"))
+    return context.done("/contacts", "Saved.")
 
 
 @routes.get("/contacts/{contact_id:int}")
-def contact_page(visit: Visit, contact_id: int) -> Reply:
-    return visit.show("contact.html", contact=found(find_contact(visit.db, contact_id)), **_suggestions())
+def contact_page(context: RequestContext, contact_id: int) -> Reply:
+    return context.show("contact.html", contact=found(find_contact(context.db, contact_id)), **_suggestions())
 
 
 @routes.post("/contacts/{contact_id:int}", contact_page, record="changed contact {contact_id}")
-def change(visit: Visit, contact_id: int) -> Reply:
-    form = visit.form
+def change(context: RequestContext, contact_id: int) -> Reply:
+    form = context.form
     url = form.raw("address").strip() or None
     contacts.change_contact(
-        visit.db, contact_id, form.text("name"), form.hours(), url, contacts.owns_the_server(visit.db)
+        context.db, contact_id, form.text("name"), form.hours(), url, contacts.owns_the_server(context.db)
     )
-    return visit.done("/contacts", "Saved. Test the new address." if url else "Saved.")
+    return context.done("/contacts", "Saved. Test the new address." if url else "Saved.")
 
 
 @routes.post("/contacts/{contact_id:int}/move", contacts_page, record="moved contact {contact_id}")
-def move(visit: Visit, contact_id: int) -> Reply:
-    contacts.move_contact(visit.db, contact_id, visit.form.integer("place"))
-    return visit.done("/contacts", "The order is changed.")
+def move(context: RequestContext, contact_id: int) -> Reply:
+    contacts.move_contact(context.db, contact_id, context.form.integer("place"))
+    return context.done("/contacts", "The order is changed.")
 
 
 @routes.post("/contacts/{contact_id:int}/remove", contact_page, record="removed contact {contact_id}")
-def remove(visit: Visit, contact_id: int) -> Reply:
-    contacts.remove_contact(visit.db, contact_id)
-    return visit.done("/contacts", "They will be told of no more alerts.")
+def remove(context: RequestContext, contact_id: int) -> Reply:
+    contacts.remove_contact(context.db, contact_id)
+    return context.done("/contacts", "They will be told of no more alerts.")
 
 
 @routes.post(
@@ -82,9 +83,9 @@ def remove(visit: Visit, contact_id: int) -> Reply:
     record="tested contact {contact_id}",
     access=Access.MEMBER,
 )
-def send_test(visit: Visit, contact_id: int) -> Reply:
-    alert_id = life.send_test(visit.db, contact_id, visit.account.name, visit.now)
-    return visit.done(f"/alerts/{alert_id}")
+def send_test(context: RequestContext, contact_id: int) -> Reply:
+    alert_id = lifecycle.send_test(context.db, contact_id, context.account.name, context.now)
+    return context.done(f"/alerts/{alert_id}")
 
 
 def _suggestions() -> dict[str, object]:

@@ -5,18 +5,20 @@ from datetime import date, timedelta
 from urllib.parse import urlencode
 from zoneinfo import ZoneInfo
 
-from hearthwatch.alerting import pauses
-from hearthwatch.alerting.tuning import read_tuning
+from hearthwatch.actions.tuning import read_tuning
+from hearthwatch.alerts import pauses
 from hearthwatch.errors import InputError
 from hearthwatch.rhythm.days import day_bounds
-from hearthwatch.store import alerts, devices, overview, people
+from hearthwatch.store.alerts import alerts
+from hearthwatch.store.people import households
+from hearthwatch.store.reports import devices, overview
 
 from .. import charts
 from ..formats import local, searchable
 from ..health import health
+from ..request_context import Reply, RequestContext
 from ..routing import Access, Routes
 from ..shortfalls import shortfalls
-from ..visit import Reply, Visit
 from ..wording import ALERT_NAMES
 
 MOST_LISTED = 500
@@ -28,41 +30,41 @@ routes = Routes(Access.MEMBER)
 
 
 @routes.get("/", record="viewed the list of residents")
-def triage_page(visit: Visit) -> Reply:
-    everyone = overview.triage(visit.db, visit.team_id)
-    search = visit.form.optional("find")
+def triage_page(context: RequestContext) -> Reply:
+    everyone = overview.triage(context.db, context.team_id)
+    search = context.form.optional("find")
     matching = everyone
     for word in set(searchable(search).split()):
         matching = [one for one in matching if word in searchable(f"{one.name} {one.home}")]
-    return visit.show(
+    return context.show(
         "triage.html",
         residents=matching[:MOST_LISTED],
         left_out=len(matching[MOST_LISTED:]),
         counts=Counter(one.status for one in everyone),
         search=search,
-        health=health(visit.db, visit.team_id, visit.now),
+        health=health(context.db, context.team_id, context.now),
         address="/?" + urlencode({"find": search}),
     )
 
 
 @routes.get("/residents/{resident_id:int}", record="viewed the resident")
-def resident_page(visit: Visit, resident_id: int) -> Reply:
-    db = visit.db
-    state, resident = overview.resident(db, resident_id), people.resident(db, resident_id)
-    today = local(visit.now, state.timezone).date()
-    view = {name: visit.form.optional(name) for name in ("date", "days") if visit.form.optional(name)}
-    day = min(visit.form.day("date"), today) if "date" in view else today
-    trend_days = visit.form.integer("days") if "days" in view else TREND_DAYS[0]
+def resident_page(context: RequestContext, resident_id: int) -> Reply:
+    db = context.db
+    state, resident = overview.resident(db, resident_id), households.resident(db, resident_id)
+    today = local(context.now, state.timezone).date()
+    view = {name: context.form.optional(name) for name in ("date", "days") if context.form.optional(name)}
+    day = min(context.form.day("date"), today) if "date" in view else today
+    trend_days = context.form.integer("days") if "days" in view else TREND_DAYS[0]
     if trend_days not in TREND_DAYS:
         raise InputError(f"trends cover one of {TREND_DAYS} days")
     start, end = day_bounds(day, ZoneInfo(state.timezone))
     spans = overview.timeline(db, resident_id, start, end)
-    conduct = devices.conduct(db, resident_id, visit.now)
-    return visit.show(
+    conduct = devices.conduct(db, resident_id, context.now)
+    return context.show(
         "resident.html",
         state=state,
         resident=resident,
-        home=people.home(db, resident.home_id),
+        home=households.home(db, resident.home_id),
         unresolved=alerts.list_alerts(db, resident_id=resident_id, unresolved=True),
         recent=alerts.list_alerts(db, resident_id=resident_id, limit=RECENT_ALERTS),
         today=today,
@@ -72,33 +74,33 @@ def resident_page(visit: Visit, resident_id: int) -> Reply:
         lanes=charts.lanes(spans, start, end),
         marks=charts.hour_marks(day, state.timezone, start, end),
         actogram=charts.actogram(overview.actogram(db, resident_id, today - timedelta(days=ACTOGRAM_DAYS))),
-        trends=_trends(visit, resident_id, today - timedelta(days=trend_days), today - timedelta(days=1)),
+        trends=_trends(context, resident_id, today - timedelta(days=trend_days), today - timedelta(days=1)),
         trend_days=trend_days,
         trend_choices=TREND_DAYS,
         shortfalls=list(shortfalls(state, conduct, resident.charging_room is not None)),
         muted=sorted(ALERT_NAMES[kind] for kind in read_tuning(db, resident_id).muted),
-        health=health(db, visit.team_id, visit.now),
+        health=health(db, context.team_id, context.now),
         view=view,
         address=f"/residents/{resident_id}?{urlencode(view)}",
     )
 
 
 @routes.post("/residents/{resident_id:int}/pause", resident_page, record="paused the alerts")
-def pause(visit: Visit, resident_id: int) -> Reply:
-    form = visit.form
+def pause(context: RequestContext, resident_id: int) -> Reply:
+    form = context.form
     pauses.pause(
-        visit.db, resident_id, form.day("until"), visit.account.name, visit.now, form.optional("reason")
+        context.db, resident_id, form.day("until"), context.account.name, context.now, form.optional("reason")
     )
-    return visit.done(f"/residents/{resident_id}", "Paused. The contacts are being told.")
+    return context.done(f"/residents/{resident_id}", "Paused. The contacts are being told.")
 
 
 @routes.post("/residents/{resident_id:int}/resume", resident_page, record="ended a pause")
-def resume(visit: Visit, resident_id: int) -> Reply:
-    pauses.resume(visit.db, resident_id, visit.account.name, visit.now)
-    return visit.done(f"/residents/{resident_id}", "Alerts are on again.")
+def resume(context: RequestContext, resident_id: int) -> Reply:
+    pauses.resume(context.db, resident_id, context.account.name, context.now)
+    return context.done(f"/residents/{resident_id}", "Alerts are on again.")
 
 
-def _trends(visit: Visit, resident_id: int, first: date, last: date) -> list[charts.Trend]:
-    series = overview.trends(visit.db, resident_id, first, charts.MEASURES)
+def _trends(context: RequestContext, resident_id: int, first: date, last: date) -> list[charts.Trend]:
+    series = overview.trends(context.db, resident_id, first, charts.MEASURES)
     drawn = (charts.trend(measure, series[name], first, last) for name, measure in charts.MEASURES.items())
     return [trend for trend in drawn if trend]

@@ -4,14 +4,14 @@ from datetime import time
 
 import msgspec
 
-from hearthwatch.alerting.tuning import read_tuning, tune
-from hearthwatch.rhythm.kinds import AlertKind
-from hearthwatch.rhythm.tuning import RANGES
-from hearthwatch.store import people
+from hearthwatch.actions.tuning import read_tuning, tune
+from hearthwatch.domain.alert_kinds import AlertKind
+from hearthwatch.rules.tuning import RANGES
+from hearthwatch.store.people import households
 
 from ..formats import hh_mm
+from ..request_context import Reply, RequestContext
 from ..routing import Access, Routes
-from ..visit import Reply, Visit
 from ..wording import ALERT_NAMES
 
 LIMITS = {
@@ -29,13 +29,13 @@ routes = Routes(Access.ADMINISTRATOR)
 
 
 @routes.get("/residents/{resident_id:int}/rules", record="viewed the alert rules")
-def rules_page(visit: Visit, resident_id: int) -> Reply:
-    tuning = read_tuning(visit.db, resident_id)
+def rules_page(context: RequestContext, resident_id: int) -> Reply:
+    tuning = read_tuning(context.db, resident_id)
     given = {name: value for name, value in msgspec.structs.asdict(tuning).items() if value is not None}
     values = {name: hh_mm(value) if isinstance(value, time) else value for name, value in given.items()}
-    return visit.show(
+    return context.show(
         "rules.html",
-        resident=people.resident(visit.db, resident_id),
+        resident=households.resident(context.db, resident_id),
         values=values | {f"mute_{kind}": "on" for kind in tuning.muted},
         limits={name: (label, _input(name)) for name, label in LIMITS.items()},
         kinds={kind: ALERT_NAMES[kind] for kind in MUTABLE},
@@ -43,13 +43,13 @@ def rules_page(visit: Visit, resident_id: int) -> Reply:
 
 
 @routes.post("/residents/{resident_id:int}/rules", rules_page)
-def save_rules(visit: Visit, resident_id: int) -> Reply:
-    changes = {name: visit.form.optional(name) for name in LIMITS}
-    changes["muted"] = " ".join(kind for kind in MUTABLE if visit.form.optional(f"mute_{kind}"))
-    tune(visit.db, resident_id, changes)
+def save_rules(context: RequestContext, resident_id: int) -> Reply:
+    changes = {name: context.form.optional(name) for name in LIMITS}
+    changes["muted"] = " ".join(kind for kind in MUTABLE if context.form.optional(f"mute_{kind}"))
+    tune(context.db, resident_id, changes)
     chosen = ", ".join(f"{name} {value}" for name, value in changes.items() if value)
-    visit.record(f"set the alert rules to {chosen or 'their defaults'}", resident_id)
-    return visit.done(f"/residents/{resident_id}/rules", "Saved. They apply from the next check.")
+    context.record(f"set the alert rules to {chosen or 'their defaults'}", resident_id)
+    return context.done(f"/residents/{resident_id}/rules", "Saved. They apply from the next check.")
 
 
 def _input(name: str) -> dict[str, object]:

@@ -4,12 +4,13 @@ from threading import Lock
 
 from hearthwatch.errors import InputError
 from hearthwatch.localization.feedback import ADVISED_SCANS
-from hearthwatch.store import models, people, surveys, watches
-from hearthwatch.store.watches import Watch
-from hearthwatch.training import train_home
+from hearthwatch.pipeline.training import train_home
+from hearthwatch.store.people import households, watches
+from hearthwatch.store.people.watches import Watch
+from hearthwatch.store.scans import models, surveys
 
+from ..request_context import Reply, RequestContext
 from ..routing import Access, Routes
-from ..visit import Reply, Visit
 
 # A third of a room's scans is taken in each way.
 WAYS = (
@@ -25,17 +26,17 @@ routes = Routes(Access.ADMINISTRATOR)
 
 
 @routes.get("/residents/{resident_id:int}/survey", record="viewed the survey")
-def survey_page(visit: Visit, resident_id: int) -> Reply:
-    db = visit.db
-    resident = people.resident(db, resident_id)
-    paired = _paired(visit, resident_id)
-    running = next((watch for watch in paired if watch.surveyed_room(visit.now)), None)
+def survey_page(context: RequestContext, resident_id: int) -> Reply:
+    db = context.db
+    resident = households.resident(db, resident_id)
+    paired = _paired(context, resident_id)
+    running = next((watch for watch in paired if watch.surveyed_room(context.now)), None)
     versions = models.versions(db, resident.home_id)
-    rooms, learned = people.rooms(db, resident.home_id), models.learned_rooms(db, resident.home_id)
-    return visit.show(
+    rooms, learned = households.rooms(db, resident.home_id), models.learned_rooms(db, resident.home_id)
+    return context.show(
         "survey.html",
         resident=resident,
-        home=people.home(db, resident.home_id),
+        home=households.home(db, resident.home_id),
         rooms=[room for room in rooms if not room.dropped],
         lingering=[room.name for room in rooms if room.dropped and room.number in learned],
         paired=paired,
@@ -51,55 +52,59 @@ def survey_page(visit: Visit, resident_id: int) -> Reply:
 
 
 @routes.post("/residents/{resident_id:int}/survey/start", survey_page, record="began to survey a room")
-def start(visit: Visit, resident_id: int) -> Reply:
-    paired = _paired(visit, resident_id)
+def start(context: RequestContext, resident_id: int) -> Reply:
+    paired = _paired(context, resident_id)
     if not paired:
         raise InputError("pair a watch first: the survey is taken with it")
     # One watch only. Another, lying on its charger in the bedroom, would teach the model a falsehood.
-    chosen = visit.form.integer("watch") if visit.form.optional("watch") else paired[-1].id
+    chosen = context.form.integer("watch") if context.form.optional("watch") else paired[-1].id
     if chosen not in {watch.id for watch in paired}:
         raise InputError("that watch is not paired with this resident")
-    room = visit.form.text("room")
-    if visit.form.optional("afresh"):
-        home_id = people.resident(visit.db, resident_id).home_id
-        surveys.retire_rooms(visit.db, home_id, [people.ensure_room(visit.db, home_id, room)], visit.now)
-    _stop(visit, resident_id)
-    surveys.start_survey(visit.db, chosen, room, visit.now)
-    return visit.done(f"/residents/{resident_id}/survey")
+    room = context.form.text("room")
+    if context.form.optional("afresh"):
+        home_id = households.resident(context.db, resident_id).home_id
+        surveys.retire_rooms(
+            context.db, home_id, [households.ensure_room(context.db, home_id, room)], context.now
+        )
+    _stop(context, resident_id)
+    surveys.start_survey(context.db, chosen, room, context.now)
+    return context.done(f"/residents/{resident_id}/survey")
 
 
 @routes.post("/residents/{resident_id:int}/survey/stop", survey_page, record="ended the survey of a room")
-def stop(visit: Visit, resident_id: int) -> Reply:
-    _stop(visit, resident_id)
-    return visit.done(f"/residents/{resident_id}/survey")
+def stop(context: RequestContext, resident_id: int) -> Reply:
+    _stop(context, resident_id)
+    return context.done(f"/residents/{resident_id}/survey")
 
 
 @routes.post("/residents/{resident_id:int}/survey/train", survey_page, atomic=False)  # it takes seconds
-def train(visit: Visit, resident_id: int) -> Reply:
-    home_id = people.resident(visit.db, resident_id).home_id
-    _stop(visit, resident_id)
+def train(context: RequestContext, resident_id: int) -> Reply:
+    home_id = households.resident(context.db, resident_id).home_id
+    _stop(context, resident_id)
     if not _TRAINING.acquire(blocking=False):
         raise InputError("the server is already learning a home's rooms; try again in a minute")
     try:
-        trained = train_home(visit.db, home_id, visit.clock)
+        trained = train_home(context.db, home_id, context.clock)
     finally:
         _TRAINING.release()
-    visit.record(f"trained version {trained.version} of the home's model", resident_id)
-    return visit.done(f"/residents/{resident_id}/survey", "The rooms are learned. See below how well.")
+    context.record(f"trained version {trained.version} of the home's model", resident_id)
+    return context.done(f"/residents/{resident_id}/survey", "The rooms are learned. See below how well.")
 
 
 @routes.post("/residents/{resident_id:int}/survey/roll-back", survey_page)
-def roll_back(visit: Visit, resident_id: int) -> Reply:
-    version = visit.form.integer("version")
-    models.roll_back(visit.db, people.resident(visit.db, resident_id).home_id, version, visit.now)
-    visit.record(f"rolled the home's model back to version {version}", resident_id)
-    return visit.done(f"/residents/{resident_id}/survey", f"The model of version {version} is in use again.")
+def roll_back(context: RequestContext, resident_id: int) -> Reply:
+    version = context.form.integer("version")
+    models.roll_back(context.db, households.resident(context.db, resident_id).home_id, version, context.now)
+    context.record(f"rolled the home's model back to version {version}", resident_id)
+    return context.done(
+        f"/residents/{resident_id}/survey", f"The model of version {version} is in use again."
+    )
 
 
-def _paired(visit: Visit, resident_id: int) -> list[Watch]:
-    return [watch for watch in watches.watches(visit.db, resident_id) if watch.revoked_at is None]
+def _paired(context: RequestContext, resident_id: int) -> list[Watch]:
+    return [watch for watch in watches.watches(context.db, resident_id) if watch.revoked_at is None]
 
 
-def _stop(visit: Visit, resident_id: int) -> None:
-    for watch in _paired(visit, resident_id):
-        surveys.end_survey(visit.db, watch.id, visit.now)
+def _stop(context: RequestContext, resident_id: int) -> None:
+    for watch in _paired(context, resident_id):
+        surveys.end_survey(context.db, watch.id, context.now)

@@ -1,0 +1,168 @@
+"""Enrols a provider's residents from a spreadsheet's CSV: every row, or none."""
+
+import io
+import logging
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TextIO
+
+from hearthwatch.domain.timezones import timezone_name
+from hearthwatch.errors import InputError
+from hearthwatch.files.lines import name_of, read_lines
+from hearthwatch.files.table import Header, quoted, read_blocks, read_header
+from hearthwatch.files.writing import write_rows
+from hearthwatch.store.connection import Connection
+from hearthwatch.store.people import households
+from hearthwatch.store.people.watches import pair_watch
+
+MAX_CHARACTERS = 4_000_000  # after unzipping
+MAX_RESIDENTS = 10_000  # in one file
+
+EXAMPLE = """\
+name,timezone,home,address,phone,rooms
+Example Resident,Europe/London,Flat 1,"1 Example Road, Anytown",01632 960001,bedroom; bathroom; kitchen
+"""
+
+_CHECKS: dict[str, Callable[[str], str]] = {
+    "name": lambda cell: households.one_line(cell, "it"),
+    "timezone": lambda cell: timezone_name(households.one_line(cell, "it")),
+    "home": lambda cell: households.one_line(cell, "it", required=False),
+    "address": lambda cell: households.one_line(cell, "it", required=False),
+    "phone": lambda cell: _phone(households.one_line(cell, "it", required=False)),
+    "rooms": lambda cell: "\n".join(households.room_names(cell)),
+}
+_ALIASES = {
+    **dict.fromkeys(("resident", "residentname", "fullname"), "name"),
+    **dict.fromkeys(("telephone", "tel", "phonenumber", "mobile"), "phone"),
+}
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, slots=True)
+class Enrolled:
+    resident_id: int
+    home_id: int
+    name: str
+    token: str = field(repr=False)  # of a newly paired watch; it cannot be shown again
+
+
+@dataclass(frozen=True, slots=True)
+class _Row:
+    name: str
+    timezone: str
+    home: str
+    address: str
+    phone: str
+    rooms: str
+
+
+def enrol(
+    db: Connection, team_id: int, data: bytes | Path, now: int, notify: Callable[[str], object] = log.warning
+) -> list[Enrolled]:
+    """Add each row's resident, home and watch. If any row is bad, the error has a line for each fault."""
+    source = io.BytesIO(data) if isinstance(data, bytes) else data
+    file = name_of(source)
+    lines = _bounded(file, read_lines(source))
+    header = read_header(file, lines, ("name", "timezone"), _ALIASES)
+    rows, faults = _read_rows(header, lines)
+    enrolled = []
+    with db.transaction():
+        households.lock_team(db, team_id)  # so that a file sent twice at once is enrolled once
+        team = _Team(db, team_id)
+        for number, row in rows.items():
+            try:
+                enrolled.append(team.add(row, now))
+            except InputError as error:
+                faults.append((number, f"{file}, row {number}: {error}"))
+        if faults:
+            raise InputError("\n".join(["nobody was enrolled:", *(fault for _, fault in sorted(faults))]))
+    if unused := [h for h, c in zip(header.headings, header.columns, strict=True) if c and c not in _CHECKS]:
+        notify(f"{file}: these columns were not used: {', '.join(map(quoted, unused))}")
+    return enrolled
+
+
+def write_tokens(stream: TextIO, enrolled: Iterable[Enrolled]) -> None:
+    rows = ((one.name, one.resident_id, one.home_id, one.token) for one in enrolled)
+    write_rows(stream, ("name", "resident", "home", "token"), rows)
+
+
+class _Team:
+    """A team's homes and residents, as rows are added. Rows that name the same home share it."""
+
+    def __init__(self, db: Connection, team_id: int) -> None:
+        self._db, self._id = db, team_id
+        homes = {home.id: home for home in households.homes(db, team_id)}
+        self._homes: dict[str, list[households.Home]] = {}
+        for home in homes.values():
+            self._homes.setdefault(home.name.casefold(), []).append(home)
+        self._residents = {(r.home_id, r.name.casefold()) for r in households.residents(db, team_id)}
+
+    def add(self, row: _Row, now: int) -> Enrolled:
+        home = self._home(row if row.home else replace(row, home=row.name))
+        if (home.id, row.name.casefold()) in self._residents:
+            raise InputError(
+                "this resident is already enrolled, or in a row above; "
+                "for another person of the same name, give a different home or address"
+            )
+        self._residents.add((home.id, row.name.casefold()))
+        households.add_rooms(self._db, home.id, row.rooms.splitlines())
+        resident_id = households.add_resident(self._db, home.id, row.name, row.phone)
+        return Enrolled(resident_id, home.id, row.name, pair_watch(self._db, resident_id, now)[1])
+
+    def _home(self, row: _Row) -> households.Home:
+        """The home of that name at that address: two streets can each have a Flat 1."""
+        namesakes = self._homes.setdefault(row.home.casefold(), [])
+        found = [home for home in namesakes if row.address.casefold() in ("", home.address.casefold())]
+        if len(found) > 1:
+            raise InputError("several homes have this name; give the address, or another name")
+        if not found:
+            home_id = households.add_home(self._db, self._id, row.home, row.timezone, row.address)
+            namesakes.append(households.home(self._db, home_id))
+            return namesakes[-1]
+        if found[0].timezone != row.timezone:
+            raise InputError(f"the home of this name is in {found[0].timezone}, not {row.timezone}")
+        return found[0]
+
+
+def _read_rows(header: Header, lines: Iterator[str]) -> tuple[dict[int, _Row], list[tuple[int, str]]]:
+    """The good rows by their numbers, and the faults of the others."""
+    rows: dict[int, _Row] = {}
+    faults: list[tuple[int, str]] = []
+    count = 0
+    for block in read_blocks(
+        header, lines, collect=lambda number, error: faults.append((number, str(error)))
+    ):
+        count += len(block.numbers)
+        if count > MAX_RESIDENTS:
+            raise InputError(f"{header.file} has more than {MAX_RESIDENTS:,} residents: split it")
+        cells = {column: block.cells(column) for column in _CHECKS if column in header.columns}
+        for row, number in enumerate(block.numbers):
+            values = {}
+            for column, check in _CHECKS.items():
+                try:
+                    values[column] = check(cells[column][row]) if column in cells else ""
+                except ValueError as error:
+                    faults.append((number, str(header.fault(number, column, error))))
+            if len(values) == len(_CHECKS):
+                rows[number] = _Row(**values)
+    if not rows and not faults:
+        raise InputError(f"{header.file} holds no residents")
+    return rows, faults
+
+
+def _phone(typed: str) -> str:
+    if re.fullmatch(r"\d[.,]\d+E\+\d+", typed, re.IGNORECASE):
+        raise ValueError(f"a spreadsheet has rounded the number to {typed}; format the column as text")
+    return typed
+
+
+def _bounded(file: str, lines: Iterator[str]) -> Iterator[str]:
+    length = 0
+    for line in lines:
+        length += len(line)
+        if length > MAX_CHARACTERS:
+            raise InputError(f"{file} is longer than {MAX_CHARACTERS:,} characters: split it")
+        yield line

@@ -1,0 +1,211 @@
+"""The daily job: settled stays to days, each reviewed against the days before it, and their alerts."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, fields
+from datetime import date, timedelta
+from typing import NamedTuple
+from zoneinfo import ZoneInfo
+
+import numpy as np
+
+from hearthwatch.alerts import lifecycle
+from hearthwatch.alerts.fault_isolation import JobOutcome, work_through
+from hearthwatch.clock import to_datetime
+from hearthwatch.domain.presence import NOT_ROOMS
+from hearthwatch.rhythm.anomalies import DAILY_KINDS
+from hearthwatch.rhythm.days import LOOK_BACK, Day, day_bounds, measure_day
+from hearthwatch.rhythm.review import Review, review_day
+from hearthwatch.rhythm.summary import HISTORY_DAYS
+from hearthwatch.store.alerts import alerts
+from hearthwatch.store.alerts.alerts import Episode
+from hearthwatch.store.connection import Connection, allow_slow_transaction, join_by_key
+from hearthwatch.store.reports import days
+from hearthwatch.store.reports.days import Backlog, Closed, History, Wanted
+
+DAYS_PER_TRANSACTION = 250  # settling waits for these residents meanwhile
+FOR_EVER = 2**62
+
+
+class Reviewed(NamedTuple):
+    start: int
+    end: int
+    paused: bool
+    day: Day
+    review: Review
+
+
+@dataclass(slots=True)
+class Spell:
+    """An episode, as the days now show it."""
+
+    kind: str
+    message: str
+    began_at: int
+    raised_at: int
+    ended_at: int | None = None
+
+
+def close_days(db: Connection, now: int) -> JobOutcome:
+    """Work out every day that has finished, and again every day from one that a late scan has changed."""
+    due = days.due(db)
+    failed = []
+    for batch in _batches(due):
+        failed += work_through(db, lambda ids: _close(db, ids, now), batch)
+    return JobOutcome(len(due) - len(failed), failed)
+
+
+def _batches(due: Sequence[tuple[int, int]]) -> Iterator[list[int]]:
+    batch, size = [], 0
+    for resident_id, day_count in due:
+        batch.append(resident_id)
+        size += max(day_count, 1)
+        if size >= DAYS_PER_TRANSACTION or resident_id == due[-1][0]:
+            yield batch
+            batch, size = [], 0
+
+
+def _close(db: Connection, resident_ids: Sequence[int], now: int) -> None:
+    join_by_key(db)
+    allow_slow_transaction(db)
+    backlogs = days.claim(db, resident_ids)
+    if not backlogs:
+        return
+    history = days.read_history(db, [_wanted(backlog) for backlog in backlogs])
+    reviewed = {
+        backlog.resident_id: list(_review(backlog, history[backlog.resident_id])) for backlog in backlogs
+    }
+    if each := [(resident_id, one) for resident_id, found in reviewed.items() for one in found]:
+        days.replace_days(
+            db,
+            [_row(resident_id, one) for resident_id, one in each],
+            [(resident_id, one.day.date, one.review.summary) for resident_id, one in each],
+        )
+        episodes = alerts.episodes_of(db, resident_ids, since=min(one.start for _, one in each))
+        for backlog in backlogs:
+            resident_id = backlog.resident_id
+            if found := reviewed[resident_id]:
+                known = [episode for episode in episodes[resident_id] if episode.kind in DAILY_KINDS]
+                spells = [spell for spell in _spells(found, known) if spell.kind not in backlog.muted]
+                _bring_alerts_up_to_date(db, resident_id, spells, known, now)
+    days.mark_closed(db, [_closed(backlog, reviewed[backlog.resident_id]) for backlog in backlogs])
+
+
+def _date_at(time: int, backlog: Backlog) -> date:
+    return to_datetime(time).astimezone(ZoneInfo(backlog.timezone)).date()
+
+
+def _wanted(backlog: Backlog) -> Wanted:
+    first = _date_at(backlog.start, backlog)
+    start, _ = day_bounds(first, ZoneInfo(backlog.timezone))
+    return Wanted(
+        backlog.resident_id, start - LOOK_BACK, backlog.until, first - timedelta(HISTORY_DAYS), first
+    )
+
+
+def _review(backlog: Backlog, history: History) -> Iterator[Reviewed]:
+    stays, _, summaries = history
+    zone, first = ZoneInfo(backlog.timezone), _date_at(backlog.start, backlog)
+    for number in range((_date_at(backlog.until, backlog) - first).days):
+        today = first + timedelta(number)
+        start, end = day_bounds(today, zone)
+        day = measure_day(stays, backlog.kinds, zone, today, _usual_cadence(history, start, end))
+        pauses = zip(backlog.pause_starts, backlog.pause_ends, strict=True)
+        paused = any(since < end and until > start for since, until in pauses)
+        review = review_day(day, summaries[-HISTORY_DAYS:], paused=paused)
+        summaries.append(review.summary)
+        yield Reviewed(start, end, paused, day, review)
+
+
+def _usual_cadence(history: History, start: int, end: int) -> int | None:
+    """The watch's median cadence between these times, with each stay weighed by its length."""
+    lasted = np.minimum(history.stays.end, end) - np.maximum(history.stays.start, start)
+    known = np.flatnonzero((lasted > 0) & (history.cadences > 0))
+    if not len(known):
+        return None
+    known = known[np.argsort(history.cadences[known])]
+    total = lasted[known].cumsum()
+    return int(history.cadences[known[np.searchsorted(total, total[-1] / 2)]])
+
+
+def _closed(backlog: Backlog, found: Sequence[Reviewed]) -> Closed:
+    start, end = day_bounds(_date_at(backlog.until, backlog), ZoneInfo(backlog.timezone))
+    return Closed(backlog.resident_id, start, end, found[-1].review.profile if found else None)
+
+
+def _row(resident_id: int, one: Reviewed) -> dict[str, object]:
+    """The columns of `days`."""
+    day, review = one.day, one.review
+    return {
+        **{
+            field.name: getattr(part, field.name)
+            for part in (day, review.circadian)
+            for field in fields(part)
+        },
+        "summary": None,  # it has a table of its own
+        "resident_id": resident_id,
+        "bedtime": None if day.bedtime is None else to_datetime(day.bedtime),
+        "rise_time": None if day.rise_time is None else to_datetime(day.rise_time),
+        "minutes": np.roll(day.minutes, len(NOT_ROOMS), axis=1).astype(float).round(1).tolist(),
+        "hourly_changes": day.hourly_changes.astype(float).round(2).tolist(),
+        "paused": one.paused,
+        "usable": review.usable,
+        "learning": review.learning,
+        "baseline_days": review.baseline_days,
+        "usual_rise": review.usual_rise,
+        "usual_bedtime": review.usual_bedtime,
+        "usual_changes": review.usual_changes.astype(float).round(2).tolist(),
+        "bands": review.bands,
+        "flagged": bool(review.anomalies),
+        "reason": review.reason,
+    }
+
+
+def _spells(found: Sequence[Reviewed], known: Sequence[Episode]) -> list[Spell]:
+    """The episodes of these days, with those that were going on when they began."""
+    spells = [
+        Spell(episode.kind, episode.message, episode.began_at, episode.began_at)
+        for episode in known
+        if episode.began_at < found[0].start < (episode.ended_at or FOR_EVER)
+    ]
+    for one in found:
+        for spell in spells:
+            if spell.ended_at is None and spell.kind in one.review.ended:
+                spell.ended_at = one.end
+        new = (anomaly for anomaly in one.review.anomalies if anomaly.new)
+        spells += [Spell(anomaly.kind, anomaly.message, one.start, one.end) for anomaly in new]
+    return spells
+
+
+def _bring_alerts_up_to_date(
+    db: Connection, resident_id: int, spells: Sequence[Spell], known: Sequence[Episode], now: int
+) -> None:
+    """A late scan can move an episode by a day or two, so one that overlaps an alert needs no other."""
+    for spell in spells:
+        ends = [episode.ended_at for episode in known if _overlap(spell, episode)]
+        ended_too_soon = spell.ended_at is None and None not in ends
+        if not ends or ended_too_soon:
+            resumed_at = max(filter(None, ends), default=None)
+            lifecycle.raise_alert(
+                db,
+                resident_id,
+                spell.kind,
+                "digest",
+                spell.message,
+                resumed_at or spell.began_at,
+                now,
+                raised_at=resumed_at or spell.raised_at,
+                ended_at=spell.ended_at,
+            )
+    for episode in known:
+        if episode.ended_at is None:
+            ends = [spell.ended_at for spell in spells if _overlap(spell, episode)]
+            if None not in ends:  # it is over, or late scans have shown that it never was
+                lifecycle.end(db, episode.alert_id, max(filter(None, ends), default=episode.began_at), now)
+
+
+def _overlap(spell: Spell, episode: Episode) -> bool:
+    return (
+        spell.kind == episode.kind
+        and spell.began_at < (episode.ended_at or FOR_EVER)
+        and episode.began_at < (spell.ended_at or FOR_EVER)
+    )

@@ -1,0 +1,36 @@
+"""An alert, and each event of its life."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Alert:
+    id: int
+    team_id: int
+    resident_id: int | None  # none for a test,
+    contact_id: int | None  # which is of this contact
+    kind: str
+    urgency: str
+    message: str
+    began_at: int
+    raised_at: int
+    ended_at: int | None
+    found_late: bool
+    state: str
+    acknowledged_at: int | None
+    acknowledged_by: str | None
+    resolved_at: int | None
+    resolved_by: str | None
+    note: str
+    resident_name: str | None
+    timezone: str  # the home's; for a test, the team's
+    due_at: int | None  # when the next person is told
+    told: list[int]  # contacts told in this round
+
+
+@dataclass(frozen=True, slots=True)
+class AlertEvent:
+    at: int
+    what: str
+    who: str
+    note: str

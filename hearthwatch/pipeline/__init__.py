@@ -1,0 +1,1 @@
+"""Accepted scans to stored estimates and stays, and surveys to the models that make them."""

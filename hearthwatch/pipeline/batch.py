@@ -1,0 +1,138 @@
+"""What each message of a batch adds. Repeats are left out, and what cannot be believed is set aside."""
+
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from msgspec.structs import replace
+
+from hearthwatch.clock import SECOND, to_millis
+from hearthwatch.domain.scans import Scans
+from hearthwatch.errors import InputError
+from hearthwatch.pipeline.live_estimates import LiveEstimator
+from hearthwatch.protocols.messages import CLOCK_TOLERANCE, Scan, ScanMessage, clock_fault, encode, scans_of
+from hearthwatch.protocols.packing import ROW_SPAN, last_status, pack_no_estimates, unpack_scans
+from hearthwatch.store.connection import Connection
+from hearthwatch.store.scans import surveys
+from hearthwatch.store.scans.states import ResidentState, Sender
+from hearthwatch.store.scans.uploads import SetAside, UploadRow
+from hearthwatch.topic import PackedUpload, pack, unpack
+
+_INT32 = 2**31 - 1
+_STEADY_LAG = 30 * SECOND  # a slow clock's lag changes less from row to row, and a backlog's more
+_CLOCK_FAULTS = {
+    "future": "scans from the future: the watch's clock is wrong",
+    "before_pairing": "scans from before the watch was paired: its clock may be wrong",
+}
+
+
+@dataclass(slots=True)
+class Batch:
+    db: Connection
+    estimator: LiveEstimator
+    senders: dict[int, Sender]  # by watch
+    seen: defaultdict[int, set[int]]  # the times that each watch has sent already
+    now: int
+
+    states: dict[int, ResidentState] = field(default_factory=dict)
+    uploads: list[UploadRow] = field(default_factory=list)
+    late_scans: list[tuple[int, int]] = field(default_factory=list)
+    set_aside: list[SetAside] = field(default_factory=list)
+    stored: int = 0
+    repeated: int = 0
+    dropped: int = 0
+
+    def add_packed(self, upload: PackedUpload, lane: int) -> None:
+        """It is stored as it came, unless some of it must be left out."""
+        scans = unpack_scans(upload.first_at, upload.scans)
+        times, received = scans.times.tolist(), min(upload.received, self.now)
+        sender, seen = self._sender(upload), self.seen[upload.watch]
+        if (
+            sender is None
+            or clock_fault(times[0], received, sender.paired_at)
+            or clock_fault(times[-1], received, sender.paired_at)
+            or not seen.isdisjoint(times)
+        ):
+            self.add(unpack(upload), lane)
+            self.dropped += upload.dropped
+        else:
+            seen.update(times)
+            self._hear(sender.state, lane, received, upload.sent)
+            self._add_row(sender, received, upload, scans)
+
+    def add(self, message: ScanMessage, lane: int) -> None:
+        received = min(to_millis(message.received), self.now)
+        sender = self._sender(message)
+        if sender is None:
+            self._set_aside(message, received, "wrong_watch", "the watch is not this resident's")
+        elif message.room is not None:
+            self._add_survey(message, message.room, sender, received)
+        else:
+            sent = None if message.sent is None else to_millis(message.sent)
+            self._hear(sender.state, lane, received, sent)
+            usable = self._usable(message, sender, received)
+            times = sorted(usable)
+            while times:
+                count = bisect_left(times, times[0] + ROW_SPAN)
+                upload = pack(message, [usable[time] for time in times[:count]])
+                self._add_row(sender, received, upload, unpack_scans(upload.first_at, upload.scans))
+                del times[:count]
+
+    def _sender(self, message: PackedUpload | ScanMessage) -> Sender | None:
+        sender = self.senders.get(message.watch)
+        return sender if sender is not None and sender.state.resident_id == message.resident else None
+
+    def _hear(self, state: ResidentState, lane: int, received: int, sent: int | None) -> None:
+        self.states[state.resident_id] = state
+        state.lane, state.heard_at = lane, received
+        if sent is not None:
+            state.clock_error_s = max(-_INT32, min((sent - received) // SECOND, _INT32))
+
+    def _usable(self, message: ScanMessage, sender: Sender, received: int) -> dict[int, Scan]:
+        """By time, the scans that are neither repeats nor from a wrong clock."""
+        seen, usable, faulty = self.seen[message.watch], {}, defaultdict(list)
+        for scan in message.scans:
+            time = to_millis(scan.time)
+            if fault := clock_fault(time, received, sender.paired_at):
+                faulty[fault].append(scan)
+            elif time in seen:
+                self.repeated += 1
+            else:
+                seen.add(time)
+                usable[time] = scan
+        for fault, scans in faulty.items():
+            self._set_aside(replace(message, scans=scans), received, fault, _CLOCK_FAULTS[fault])
+        return usable
+
+    def _add_row(self, sender: Sender, received: int, upload: PackedUpload, scans: Scans) -> None:
+        state, row_at, count = sender.state, upload.first_at, len(scans)
+        late, estimates = 0, b""
+        if state.newest_at is not None and row_at <= state.newest_at:
+            late = bisect_right(scans.times, state.newest_at)
+            self.late_scans.append((upload.resident, row_at))
+            estimates, scans = pack_no_estimates(row_at, scans.times[:late]), scans[late:]
+        if late < count:
+            state.newest_at = newest = scans.times.item(-1)
+            behind, before = max(received - newest, 0), state.behind_ms or 0
+            state.behind_ms = behind
+            state.catching_up = behind > CLOCK_TOLERANCE and abs(behind - before) > _STEADY_LAG
+            # A watch that has stopped saying, such as a replacement, says nothing.
+            state.battery, state.charging = last_status(upload.scans, late, count)
+            estimates += self.estimator.estimate(sender, row_at, scans)
+        self.uploads.append(
+            UploadRow(received, row_at, upload.resident, upload.watch, upload.scans, estimates)
+        )
+        self.stored += count
+        self.dropped += upload.dropped
+
+    def _add_survey(self, message: ScanMessage, room: str, sender: Sender, received: int) -> None:
+        scans, dropped = scans_of(message.scans)
+        try:
+            with self.db.transaction():
+                surveys.add_scans(self.db, sender.home_id, room, scans)
+        except InputError as error:
+            self._set_aside(message, received, "bad_survey", str(error))
+        self.dropped += dropped
+
+    def _set_aside(self, message: ScanMessage, received: int, reason: str, detail: str) -> None:
+        self.set_aside.append(SetAside(received, message.resident, reason, detail, encode(message)))

@@ -1,0 +1,66 @@
+"""Follows a resident through new scans: their live estimates, their stays, and the state between calls."""
+
+import logging
+from bisect import bisect_left
+from dataclasses import dataclass, field
+
+import psycopg
+from prometheus_client import Counter
+
+from hearthwatch.domain.scans import Scans
+from hearthwatch.domain.segmenting import segment
+from hearthwatch.localization.method import FRESH_STATE, align, permille
+from hearthwatch.pipeline.model_history import HomeModel, ModelCache
+from hearthwatch.protocols.packing import pack_estimates, pack_no_estimates
+from hearthwatch.store.connection import Connection
+from hearthwatch.store.scans.states import Sender
+from hearthwatch.store.scans.stays import StayRow
+
+MODEL_FAILURES = Counter("hearthwatch_model_failures", "Uploads kept without estimates, as a model failed.")
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(slots=True)
+class LiveEstimator:
+    db: Connection
+    models: ModelCache
+    ended_stays: list[StayRow] = field(default_factory=list)
+
+    def estimate(self, sender: Sender, row_at: int, scans: Scans) -> bytes:
+        """The packed estimates of scans that are all newer than the resident's state, which moves on."""
+        state, packed = sender.state, b""
+        try:
+            while sender.newest_model_id is not None:  # once for each model that was in force
+                home, replaced_at = self.models.in_force(self.db, sender.newest_model_id, scans.times.item(0))
+                count = len(scans) if replaced_at is None else bisect_left(scans.times, replaced_at)
+                if count == len(scans):
+                    return packed + self._estimate(sender, home, row_at, scans)
+                packed += self._estimate(sender, home, row_at, scans[:count])
+                scans = scans[count:]
+        except psycopg.Error:
+            raise
+        except Exception:  # one broken home must stop nobody else, nor seem to be well itself
+            if not state.radio_changed:
+                log.exception("the model of home %d failed", sender.home_id)
+            MODEL_FAILURES.inc()
+            state.presence = state.probability = state.since = state.model_id = None
+            state.radio_changed = True
+        return packed + pack_no_estimates(row_at, scans.times)
+
+    def _estimate(self, sender: Sender, home: HomeModel, row_at: int, scans: Scans) -> bytes:
+        state = sender.state
+        estimates, state.method_state = home.model.live(
+            state.method_state if state.model_id == home.id else FRESH_STATE,
+            align(scans, home.model.access_points),
+        )
+        presence, probability = home.presences.take(estimates.presence), permille(estimates.probability)
+        lived = presence if sender.habit is None else sender.habit.applied(scans.times, presence)
+        table, state.cadence_ms, state.stay_state = segment(scans.times, lived, state.stay_state)
+        *ended, (state.since, _, state.presence) = table.tolist()
+        for start, end, where in ended:
+            self.ended_stays.append((state.resident_id, start, end, where))
+        state.model_id = home.id
+        state.probability = probability.item(-1) / 1000
+        state.radio_changed = estimates.radio_changed.item(-1)
+        return pack_estimates(row_at, scans.times, presence, probability)

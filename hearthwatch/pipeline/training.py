@@ -1,0 +1,54 @@
+"""From a home's stored survey to its next model."""
+
+from functools import partial
+from typing import NamedTuple
+
+from hearthwatch.clock import Clock
+from hearthwatch.domain.scans import Survey
+from hearthwatch.errors import InputError
+from hearthwatch.localization import methods
+from hearthwatch.localization.feedback import RoomQuality, assess
+from hearthwatch.localization.model_file import dump_model
+from hearthwatch.store.connection import Connection, allow_slow_transaction
+from hearthwatch.store.people import households
+from hearthwatch.store.scans import models, surveys
+
+
+class Trained(NamedTuple):
+    version: int
+    quality: tuple[RoomQuality, ...]
+
+
+def train_home(db: Connection, home_id: int, clock: Clock, method: str = methods.DEFAULT) -> Trained:
+    """Train on the stored survey, and put the model in force. If that is refused, the old model stays."""
+    _refuse_to_forget(db, home_id)
+    survey = surveys.read_survey(db, households.home(db, home_id).id)
+    numbers = [
+        households.ensure_room(db, home_id, room) for room in survey.rooms
+    ]  # before one can be renamed
+    model = methods.train(survey, method)
+    quality = assess(survey, partial(methods.train, method=method))
+    return Trained(
+        models.add_model(db, home_id, clock(), method, numbers, quality, dump_model(model)), quality
+    )
+
+
+def train_home_from(
+    db: Connection, home_id: int, survey: Survey, clock: Clock, method: str = methods.DEFAULT
+) -> Trained:
+    """Replace the stored scans of the rooms in `survey`, and train: both, or neither."""
+    with db.transaction():
+        allow_slow_transaction(db)
+        numbers = [households.ensure_room(db, home_id, room) for room in survey.rooms]
+        surveys.retire_rooms(db, home_id, numbers, clock())
+        for label, room in enumerate(survey.rooms):
+            surveys.add_scans(db, home_id, room, survey.scans[survey.labels == label])
+        return train_home(db, home_id, clock, method)
+
+
+def _refuse_to_forget(db: Connection, home_id: int) -> None:
+    """A room whose new survey brought no scans would otherwise drop out of the model unnoticed."""
+    counts, rooms = surveys.scan_counts(db, home_id), households.rooms(db, home_id)
+    known = [rooms[number] for number in models.learned_rooms(db, home_id)]
+    if emptied := [room.name for room in known if not room.dropped and room.number not in counts]:
+        raise InputError(f"there are no new scans of {', '.join(emptied)} yet, so the model in use stays")

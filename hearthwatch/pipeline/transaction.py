@@ -1,0 +1,149 @@
+"""A batch of messages to one transaction. The Faust processor and the one-machine gateway both call this."""
+
+import logging
+import time
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+import psycopg
+from prometheus_client import Counter, Histogram
+from psycopg.errors import DeadlockDetected, ForeignKeyViolation
+
+from hearthwatch.clock import SECOND, to_millis
+from hearthwatch.pipeline.batch import Batch
+from hearthwatch.pipeline.live_estimates import LiveEstimator
+from hearthwatch.pipeline.model_history import ModelCache
+from hearthwatch.protocols.messages import Heartbeat, ScanMessage
+from hearthwatch.protocols.packing import ROW_SPAN
+from hearthwatch.store.connection import Connection, join_by_key
+from hearthwatch.store.scans import heartbeats, states, stays, uploads
+from hearthwatch.store.scans.states import Sender, StaleStateError
+from hearthwatch.store.scans.uploads import Period, SetAside
+from hearthwatch.topic import Carried, PackedUpload, to_bytes
+
+ATTEMPTS = 5  # two workers share a resident only while a partition changes hands
+
+STORED = Counter("hearthwatch_scans_stored", "Scans stored.")
+REPEATED = Counter("hearthwatch_scans_repeated", "Scans that had been stored already.")
+DROPPED = Counter("hearthwatch_readings_dropped", "Impossible readings.")
+SET_ASIDE = Counter("hearthwatch_set_aside", "Messages set aside, wholly or in part.", ["reason"])
+LATENCY = Histogram(
+    "hearthwatch_scan_to_row_seconds",
+    "From an upload's receipt to the commit of its estimates.",
+    buckets=(0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.75, 1, 1.5, 2, 3, 5, 10, 30, 60, 300, 1800),
+)
+
+
+log = logging.getLogger(__name__)
+
+
+class Undecodable(NamedTuple):
+    resident: int | None  # as the message's key says
+    data: bytes
+    detail: str
+
+
+class Arrival(NamedTuple):
+    lane: int
+    message: Carried | Undecodable
+
+
+def process_batch(db: Connection, models: ModelCache, arrivals: Sequence[Arrival], now: int) -> None:
+    """Store the batch, or raise. Storing it again changes nothing.
+
+    A message whose values cannot be used is set aside, and stops no other. Any other failure is ours, and
+    must leave the scans where they are.
+    """
+    started = time.monotonic()
+    try:
+        batch = _commit(db, models, arrivals, now)
+    except (ValueError, OverflowError, psycopg.DataError) as error:
+        for part in _without_culprit(arrivals, error):
+            process_batch(db, models, part, now)
+    else:
+        _report(batch, now + (time.monotonic() - started) * SECOND)
+
+
+def _commit(db: Connection, models: ModelCache, arrivals: Sequence[Arrival], now: int) -> Batch:
+    for _ in range(ATTEMPTS):
+        with suppress(StaleStateError, DeadlockDetected, ForeignKeyViolation), db.transaction():
+            return _write(db, models, arrivals, now)
+    raise StaleStateError
+
+
+def _write(db: Connection, models: ModelCache, arrivals: Sequence[Arrival], now: int) -> Batch:
+    join_by_key(db)
+    messages = [message for _, message in arrivals if isinstance(message, (PackedUpload, ScanMessage))]
+    senders = states.senders(db, {message.watch for message in messages})
+    models.fetch(db, (sender.newest_model_id for sender in senders.values()))
+
+    estimator = LiveEstimator(db, models)
+    batch = Batch(db, estimator, senders, _stored_times(db, messages, senders), now)
+    beats = []
+    for lane, message in arrivals:
+        if isinstance(message, PackedUpload):
+            batch.add_packed(message, lane)
+        elif isinstance(message, ScanMessage):
+            batch.add(message, lane)
+        elif isinstance(message, Heartbeat):
+            beats.append((lane, min(to_millis(message.time), now), message.lanes))
+        else:
+            batch.set_aside.append(
+                SetAside(now, message.resident, "undecodable", message.detail, message.data)
+            )
+
+    states.save(db, batch.states.values())  # fails if another worker got there first
+    uploads.insert(db, batch.uploads)
+    uploads.set_aside(db, batch.set_aside)
+    stays.queue_live_stays(db, estimator.ended_stays)
+    stays.queue_late_scans(db, batch.late_scans)
+    heartbeats.record(db, beats)
+    return batch
+
+
+def _stored_times(
+    db: Connection, messages: Sequence[PackedUpload | ScanMessage], senders: dict[int, Sender]
+) -> defaultdict[int, set[int]]:
+    """For each watch, stored times that these messages may repeat. Only a scan that is not the newest can."""
+    periods = set()
+    for message in messages:
+        sender = senders.get(message.watch)
+        if sender is None or (newest := sender.state.newest_at) is None:
+            continue
+        if isinstance(message, ScanMessage):
+            starts = [
+                time - time % ROW_SPAN for scan in message.scans if (time := to_millis(scan.time)) <= newest
+            ]
+        else:
+            starts = [message.first_at] if message.first_at <= newest else []
+        for start in starts:
+            periods.add(Period(sender.state.resident_id, max(0, start), max(0, start) + ROW_SPAN))
+    stored = defaultdict(set)
+    for rows in uploads.scans_around(db, periods).values():
+        for watch_id, scans in rows:
+            stored[watch_id].update(scans.times.tolist())
+    return stored
+
+
+def _without_culprit(arrivals: Sequence[Arrival], error: Exception) -> list[Sequence[Arrival]]:
+    """What to try next, after a batch failed: its halves, or at last the one message as undecodable."""
+    if len(arrivals) > 1:
+        return [arrivals[: len(arrivals) // 2], arrivals[len(arrivals) // 2 :]]
+    if not arrivals or isinstance(message := arrivals[0].message, Undecodable):
+        raise error
+    detail = f"it could not be processed ({type(error).__name__})"
+    log.error("a message was set aside: %s", detail)
+    resident = None if isinstance(message, Heartbeat) else message.resident
+    return [[Arrival(arrivals[0].lane, Undecodable(resident, to_bytes(message), detail))]]
+
+
+def _report(batch: Batch, committed: float) -> None:
+    STORED.inc(batch.stored)
+    REPEATED.inc(batch.repeated)
+    DROPPED.inc(batch.dropped)
+    for row in batch.set_aside:
+        SET_ASIDE.labels(row.reason).inc()
+    for upload in batch.uploads:
+        LATENCY.observe((committed - upload.received_at) / SECOND)

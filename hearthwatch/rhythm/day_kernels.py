@@ -1,0 +1,144 @@
+"""The passes over a day's stays.
+
+`slots` holds the local half-hour of the clock for each half-hour from `midnight` on.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hearthwatch.clock import MINUTE
+from hearthwatch.compiling import kernel
+from hearthwatch.domain.presence import UNKNOWN as NO_ROOM
+from hearthwatch.rhythm import stay_clocks
+from hearthwatch.rhythm.records import (
+    BATHROOM,
+    BEDROOM,
+    MOST_STEPS,
+    NO_DATA,
+    OFF_WRIST,
+    STATE,
+    UNKNOWN,
+    Record,
+    Records,
+)
+from hearthwatch.rhythm.summary import SLOT_MINUTES, SLOTS
+from hearthwatch.rules.deadlines import STEP
+
+Integers = NDArray[np.int64]
+
+SLOT = SLOT_MINUTES * MINUTE
+UNBROKEN = 10 * MINUTE  # a longer gap may hide a change of room, or a visit
+# What a minute adds to the evidence for the night's rest, where a minute in the bedroom adds 1.
+UP_WEIGHT = -2.0  # going back to bed continues the night only if it lasts twice as long as being up did
+OFF_WRIST_WEIGHT = 0.5  # many charge their watch at night, and some by day
+NO_DATA_WEIGHT = 0.1
+
+
+@kernel()
+def minutes_by_slot(
+    start: Integers, end: Integers, presence: Integers, columns: int, midnight: int, slots: Integers
+) -> NDArray[np.float64]:
+    """(SLOTS, columns): the minutes of each presence."""
+    minutes = np.zeros((SLOTS, columns))
+    for i in range(len(start)):
+        for piece in range(max(start[i] - midnight, 0) // SLOT, -((midnight - end[i]) // SLOT)):
+            edge = midnight + piece * SLOT
+            minutes[slots[piece], presence[i]] += (min(end[i], edge + SLOT) - max(start[i], edge)) / MINUTE
+    return minutes
+
+
+@kernel()
+def visits(
+    start: Integers, end: Integers, presence: Integers
+) -> tuple[Integers, Integers, NDArray[np.bool_]]:
+    """Each visit's first and last stay, and whether it began with a change of room at home."""
+    first, last = np.empty(len(start), np.int64), np.empty(len(start), np.int64)
+    changed, count, before = np.empty(len(start), np.bool_), 0, -1
+    for i in range(len(start)):
+        if presence[i] == NO_ROOM and end[i] - start[i] <= UNBROKEN:
+            continue
+        unbroken = before >= 0 and start[i] - end[before] <= UNBROKEN
+        if not unbroken or presence[i] != presence[before]:
+            first[count], changed[count] = i, unbroken and min(presence[i], presence[before]) >= NO_ROOM
+            count += 1
+        last[count - 1] = before = i
+    return first[:count], last[:count], changed[:count]
+
+
+@kernel()
+def entropy(presence: Integers, changed: NDArray[np.bool_], presences: int) -> float:
+    """Bits of uncertainty about the next room, given this one."""
+    pairs, departures, changes = np.zeros((presences, presences)), np.zeros(presences), 0
+    for i in range(len(presence)):
+        if changed[i]:
+            pairs[presence[i - 1], presence[i]] += 1
+            departures[presence[i - 1]] += 1
+            changes += 1
+    bits = 0.0
+    for source in range(presences):
+        for count in pairs[source]:
+            bits += count / changes * np.log2(departures[source] / count) if count else 0
+    return bits
+
+
+@kernel()
+def tally_steady(
+    start: Integers,
+    end: Integers,
+    presence: Integers,
+    place: Integers,
+    midnight: int,
+    slots: Integers,
+    out: Records,
+) -> None:
+    """Fill a summary with what the live rules would have seen: moves, visits, and how long stays lasted."""
+    summary, states = out[0], np.zeros(1, STATE)
+    state = states[0]
+    for i in range(len(start)):
+        if stay_clocks.follow(state, start[i], end[i], presence[i], place[i]) and start[i] >= midnight:
+            slot = slots[(start[i] - midnight) // SLOT]
+            summary["moves"][slot] += stay_clocks.count_move(state)
+            summary["visits"][slot] += place[i] == BATHROOM
+        if presence[i] == state["presence"]:
+            _note(summary, place[i], start[i], end[i], stay_clocks.lasted(state), midnight, slots)
+        elif place[i] == UNKNOWN:
+            _note(summary, UNKNOWN, start[i], end[i], state["adrift"], midnight, slots)
+        main, lasted = stay_clocks.mostly(state, presence[i])
+        if lasted:
+            _note(summary, main, start[i], end[i], lasted, midnight, slots)
+        resumed = start[i + 1] if i + 1 < len(start) else midnight + len(slots) * SLOT
+        if resumed > end[i]:
+            _note(summary, NO_DATA, end[i], resumed, resumed - end[i], midnight, slots)
+
+
+@kernel()
+def _note(
+    summary: Record, place: int, start: int, end: int, lasted: int, midnight: int, slots: Integers
+) -> None:
+    """A clock that ran from `start`, and showed `lasted` at `end`."""
+    for piece in range(max(start - midnight, 0) // SLOT, -((midnight - end) // SLOT)):
+        then = lasted - max(end - midnight - (piece + 1) * SLOT, 0)
+        hour = slots[piece] * SLOT_MINUTES // 60
+        summary.lasted[place, hour] = max(summary.lasted[place, hour], min(-(-then // STEP), MOST_STEPS))
+
+
+@kernel()
+def main_rest(start: Integers, end: Integers, place: Integers, earliest: int, latest: int) -> tuple[int, int]:
+    """The run of stays between two times with the most evidence of rest, by Kadane's algorithm.
+
+    Its ends are the end of the stay before it and the start of the stay after it: indexes, or (-1, -1).
+    """
+    best, span = 0.0, (-1, -1)
+    total, first = 0.0, 0
+    for i in range(len(start)):
+        if i:
+            total += NO_DATA_WEIGHT * max(min(start[i], latest) - max(end[i - 1], earliest), 0)
+            if total > best:
+                best, span = total, (first, i)
+        weight = 1.0 if place[i] == BEDROOM else OFF_WRIST_WEIGHT if place[i] == OFF_WRIST else UP_WEIGHT
+        total += weight * max(min(end[i], latest) - max(start[i], earliest), 0)
+        if total <= 0:
+            total, first = 0.0, i + 1
+        elif total > best:
+            best, span = total, (first, i + 1)
+    return span

@@ -1,0 +1,217 @@
+"""Alerts, and the events of their lives."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from psycopg.rows import args_row
+
+from hearthwatch.domain.alerts import Alert, AlertEvent
+from hearthwatch.store.connection import Connection
+
+
+@dataclass(frozen=True, slots=True)
+class Episode:
+    alert_id: int
+    kind: str
+    message: str
+    began_at: int
+    ended_at: int | None
+
+
+_ALERTS = """
+    SELECT a.id, a.team_id, a.resident_id, a.contact_id, a.kind, a.urgency, a.message,
+           to_millis(a.began_at), to_millis(a.raised_at), to_millis(a.ended_at), a.found_late, a.state,
+           to_millis(a.acknowledged_at), a.acknowledged_by, to_millis(a.resolved_at), a.resolved_by, a.note,
+           r.name, coalesce(h.timezone, team_timezone(a.team_id)), to_millis(a.due_at), a.told
+    FROM alerts a LEFT JOIN residents r ON r.id = a.resident_id LEFT JOIN homes h ON h.id = r.home_id
+"""
+
+
+def _select(db: Connection, rest: str, *values: object) -> list[Alert]:
+    return db.cursor(row_factory=args_row(Alert)).execute(_ALERTS + rest, values).fetchall()
+
+
+def find_alert(db: Connection, alert_id: int) -> Alert | None:
+    return next(iter(_select(db, "WHERE a.id = %s", alert_id)), None)
+
+
+def lock_alert(db: Connection, alert_id: int) -> Alert | None:
+    return next(iter(_select(db, "WHERE a.id = %s FOR NO KEY UPDATE OF a", alert_id)), None)
+
+
+def lock_due_alerts(db: Connection, now: int, limit: int) -> list[Alert]:
+    return _select(
+        db,
+        "WHERE a.due_at <= from_millis(%s) ORDER BY a.due_at LIMIT %s FOR NO KEY UPDATE OF a SKIP LOCKED",
+        now,
+        limit,
+    )
+
+
+def list_alerts(
+    db: Connection,
+    team_id: int | None = None,
+    resident_id: int | None = None,
+    unresolved: bool = False,
+    limit: int = 200,
+) -> list[Alert]:
+    """Newest first."""
+    filters = {"a.team_id = %s": team_id, "a.resident_id = %s": resident_id}
+    given = {condition: value for condition, value in filters.items() if value is not None}
+    where = " AND ".join([*given, "a.resolved_at IS NULL" if unresolved else "true"])
+    return _select(db, f"WHERE {where} ORDER BY a.raised_at DESC, a.id DESC LIMIT %s", *given.values(), limit)
+
+
+def digest_of(db: Connection, team_id: int, digested_at: int) -> list[Alert]:
+    return _select(
+        db,
+        "WHERE a.team_id = %s AND a.digested_at = from_millis(%s) ORDER BY r.name, r.id, a.raised_at",
+        team_id,
+        digested_at,
+    )
+
+
+def count_open(db: Connection) -> dict[str, int]:
+    """By urgency, those that nobody has acknowledged."""
+    return dict(
+        db.execute(
+            "SELECT urgency, count(*) FROM alerts WHERE resolved_at IS NULL AND acknowledged_at IS NULL"
+            " AND resident_id IS NOT NULL GROUP BY 1"
+        ).fetchall()
+    )
+
+
+def add_alert(
+    db: Connection,
+    resident_id: int,
+    kind: str,
+    urgency: str,
+    message: str,
+    began_at: int,
+    raised_at: int,
+    ended_at: int | None,
+    now: int,
+) -> int | None:
+    """None if the episode has its alert already."""
+    added = db.execute(
+        """
+        INSERT INTO alerts (team_id, resident_id, kind, urgency, message, began_at, raised_at, ended_at,
+                            found_late, resolved_at, resolved_by, due_at, digest_due_at)
+        SELECT h.team_id, r.id, %(kind)s, %(urgency)s, %(message)s, from_millis(%(began_at)s),
+               from_millis(%(raised_at)s), ended_at, ended_at IS NOT NULL, ended_at,
+               CASE WHEN ended_at IS NOT NULL THEN 'Hearthwatch' END,
+               CASE WHEN NOT r.recorded AND %(urgency)s = 'urgent' THEN from_millis(%(now)s) END,
+               CASE WHEN NOT r.recorded THEN next_digest(h.team_id, from_millis(%(now)s)) END
+        FROM residents r JOIN homes h ON h.id = r.home_id, from_millis(%(ended_at)s) AS ended_at
+        WHERE r.id = %(resident_id)s
+        ON CONFLICT DO NOTHING
+        RETURNING id
+        """,
+        {
+            "resident_id": resident_id,
+            "kind": kind,
+            "urgency": urgency,
+            "message": message,
+            "began_at": began_at,
+            "raised_at": raised_at,
+            "ended_at": ended_at,
+            "now": now,
+        },
+    ).fetchone()
+    return added[0] if added else None
+
+
+def add_test(db: Connection, contact_id: int, message: str, now: int) -> int | None:
+    added = db.execute(
+        """
+        INSERT INTO alerts (team_id, contact_id, kind, urgency, message, began_at, raised_at)
+        SELECT team_id, id, 'test', 'urgent', %s, at, at FROM contacts, from_millis(%s) AS at WHERE id = %s
+        RETURNING id
+        """,
+        (message, now, contact_id),
+    ).fetchone()
+    return added[0] if added else None
+
+
+def drop_unanswered_tests(db: Connection, contact_id: int) -> None:
+    db.execute("DELETE FROM alerts WHERE contact_id = %s AND resolved_at IS NULL", (contact_id,))
+
+
+def mark_told(db: Connection, alert_id: int, told: list[int], due_at: int) -> None:
+    """It is open, whatever it was, and the next person is told at `due_at`."""
+    db.execute(
+        "UPDATE alerts SET told = %s, due_at = from_millis(%s), acknowledged_at = NULL,"
+        " acknowledged_by = NULL WHERE id = %s",
+        (told, due_at, alert_id),
+    )
+
+
+def mark_acknowledged(db: Connection, alert_id: int, who: str, now: int, due_at: int | None) -> None:
+    db.execute(
+        "UPDATE alerts SET acknowledged_at = from_millis(%s), acknowledged_by = %s, told = '{}',"
+        " due_at = from_millis(%s), digest_due_at = NULL WHERE id = %s",
+        (now, who, due_at, alert_id),
+    )
+
+
+def mark_resolved(db: Connection, alert_id: int, who: str, now: int, *, seen: bool) -> None:
+    """One that no person has `seen` keeps its place in the next digest."""
+    db.execute(
+        "UPDATE alerts SET resolved_at = from_millis(%s), resolved_by = %s, due_at = NULL,"
+        " digest_due_at = CASE WHEN NOT %s THEN digest_due_at END WHERE id = %s",
+        (now, who, seen, alert_id),
+    )
+
+
+def mark_ended(db: Connection, alert_id: int, ended_at: int) -> None:
+    db.execute("UPDATE alerts SET ended_at = from_millis(%s) WHERE id = %s", (ended_at, alert_id))
+
+
+def mark_digested(db: Connection, now: int) -> set[int]:
+    """Put what has waited for this morning in its team's digest, and return those teams."""
+    rows = db.execute(
+        "UPDATE alerts SET digested_at = at, digest_due_at = NULL FROM from_millis(%s) AS at"
+        " WHERE digest_due_at <= at RETURNING team_id",
+        (now,),
+    )
+    return {team_id for (team_id,) in rows}
+
+
+def add_event(db: Connection, alert_id: int, event: AlertEvent) -> None:
+    db.execute(
+        "INSERT INTO alert_events (alert_id, at, what, who, note) VALUES (%s, from_millis(%s), %s, %s, %s)",
+        (alert_id, event.at, event.what, event.who, event.note),
+    )
+
+
+def keep_note(db: Connection, alert_id: int, note: str) -> None:
+    db.execute("UPDATE alerts SET note = %s WHERE id = %s", (note, alert_id))
+
+
+def events_of(db: Connection, alert_id: int) -> list[AlertEvent]:
+    cursor = db.cursor(row_factory=args_row(AlertEvent))
+    return cursor.execute(
+        "SELECT to_millis(at), what, who, note FROM alert_events WHERE alert_id = %s ORDER BY id", (alert_id,)
+    ).fetchall()
+
+
+def episodes_of(
+    db: Connection, resident_ids: Collection[int], since: int | None = None
+) -> defaultdict[int, list[Episode]]:
+    """Each resident's alerts whose conditions still hold, or ended after `since`; oldest first."""
+    rows = db.execute(
+        "SELECT resident_id, id, kind, message, to_millis(began_at), to_millis(ended_at) FROM alerts"
+        " WHERE resident_id = ANY(%s) AND (ended_at IS NULL OR ended_at > from_millis(%s)) ORDER BY began_at",
+        (list(resident_ids), since),
+    )
+    found: defaultdict[int, list[Episode]] = defaultdict(list)
+    for resident_id, *episode in rows:
+        found[resident_id].append(Episode(*episode))
+    return found
+
+
+def holding(db: Connection, kind: str) -> dict[int, int]:
+    """Each resident for whom a condition of this kind holds, and its alert."""
+    query = "SELECT resident_id, id FROM alerts WHERE ended_at IS NULL AND kind = %s"
+    return dict(db.execute(query, (kind,)).fetchall())

@@ -1,0 +1,262 @@
+"""Teams, homes, rooms and residents."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import time
+
+from psycopg.errors import InvalidParameterValue
+from psycopg.rows import class_row
+
+from hearthwatch.domain.presence import NOT_ROOMS, RoomKind, room_name
+from hearthwatch.domain.room_kinds import kind_of
+from hearthwatch.domain.timezones import timezone_name
+from hearthwatch.errors import InputError
+from hearthwatch.store.connection import Connection, scalar
+
+MAX_TEXT = 200  # characters of a name, an address or a phone number
+MAX_ROOMS = 64
+
+
+@dataclass(frozen=True, slots=True)
+class Team:
+    id: int
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class Home:
+    id: int
+    team_id: int
+    name: str
+    timezone: str
+    address: str
+    model_id: int | None
+
+
+@dataclass(frozen=True, slots=True)
+class Room:
+    number: int
+    name: str
+    kind: RoomKind
+    dropped: bool  # from the survey; history still names it
+
+
+@dataclass(frozen=True, slots=True)
+class Resident:
+    id: int
+    home_id: int
+    team_id: int
+    name: str
+    phone: str
+    recorded: bool
+    charging_room: int | None
+    charging_from: time | None
+    charging_until: time | None
+
+
+_HOMES = "SELECT id, team_id, name, timezone, address, model_id FROM homes"
+_RESIDENTS = """
+    SELECT r.id, home_id, team_id, r.name, phone, recorded, charging_room, charging_from, charging_until
+    FROM residents r JOIN homes h ON h.id = home_id"""
+
+
+def one_line(text: str, field: str, *, required: bool = True) -> str:
+    """Text that a user typed, with its spaces tidied, or an error that names the field."""
+    line = " ".join(text.split())
+    if required and not line:
+        raise InputError(f"{field} is empty")
+    if len(line) > MAX_TEXT:
+        raise InputError(f"{field} is longer than {MAX_TEXT} characters")
+    if any(unicodedata.category(character) in ("Cc", "Cs") for character in line):
+        raise InputError(f"{field} holds a character that cannot be shown")
+    return line
+
+
+def checked_room_name(typed: str) -> str:
+    name = one_line(room_name(typed), "the room's name")
+    if name in NOT_ROOMS.values():
+        raise InputError(f"{name!r} is reserved, and cannot be the name of a room")
+    return name
+
+
+def room_names(typed: str) -> list[str]:
+    """The rooms in a list that someone typed."""
+    return [checked_room_name(part) for part in re.split(r"[,;\n]", typed) if part.strip()]
+
+
+def checked_timezone(db: Connection, typed: str) -> str:
+    """The live rules need the database to know the zone too, and its list may be older than Python's."""
+    name = timezone_name(typed)
+    try:
+        with db.transaction():
+            db.execute("SELECT now() AT TIME ZONE %s", (name,))
+    except InvalidParameterValue:
+        raise InputError(f"the database does not know {name}; give a zone with the same clock") from None
+    return name
+
+
+def ensure_team(db: Connection, name: str) -> int:
+    """The id of the team of that name, which is added if it is new."""
+    return scalar(
+        int,
+        db.execute(
+            """INSERT INTO teams (name) VALUES (%s)
+               ON CONFLICT (name) DO UPDATE SET name = teams.name RETURNING id""",
+            (one_line(name, "the team's name"),),
+        ),
+    )
+
+
+def lock_team(db: Connection, team_id: int) -> None:
+    """Until this transaction ends."""
+    if not db.execute("SELECT FROM teams WHERE id = %s FOR NO KEY UPDATE", (team_id,)).rowcount:
+        raise InputError(f"there is no team {team_id}")
+
+
+def teams(db: Connection) -> list[Team]:
+    return db.cursor(row_factory=class_row(Team)).execute("SELECT id, name FROM teams ORDER BY id").fetchall()
+
+
+def add_home(db: Connection, team_id: int, name: str, timezone: str, address: str = "") -> int:
+    added = db.execute(
+        """INSERT INTO homes (team_id, name, timezone, address)
+           SELECT id, %s, %s, %s FROM teams WHERE id = %s RETURNING id""",
+        (
+            one_line(name, "the home's name"),
+            checked_timezone(db, timezone),
+            one_line(address, "the address", required=False),
+            team_id,
+        ),
+    )
+    if not added.rowcount:
+        raise InputError(f"there is no team {team_id}")
+    return scalar(int, added)
+
+
+def lock_home(db: Connection, home_id: int) -> None:
+    """Until this transaction ends."""
+    if not db.execute("SELECT FROM homes WHERE id = %s FOR NO KEY UPDATE", (home_id,)).rowcount:
+        raise InputError(f"there is no home {home_id}")
+
+
+def change_home(db: Connection, home_id: int, name: str, address: str) -> None:
+    db.execute(
+        "UPDATE homes SET name = %s, address = %s WHERE id = %s",
+        (one_line(name, "the home's name"), one_line(address, "the address", required=False), home_id),
+    )
+
+
+def home(db: Connection, home_id: int) -> Home:
+    found = db.cursor(row_factory=class_row(Home)).execute(_HOMES + " WHERE id = %s", (home_id,)).fetchone()
+    if found is None:
+        raise InputError(f"there is no home {home_id}")
+    return found
+
+
+def homes(db: Connection, team_id: int | None = None) -> list[Home]:
+    query = _HOMES + " WHERE team_id = coalesce(%s, team_id) ORDER BY id"
+    return db.cursor(row_factory=class_row(Home)).execute(query, (team_id,)).fetchall()
+
+
+def ensure_room(db: Connection, home_id: int, name: str, kind: RoomKind | None = None) -> int:
+    """The room's number. It is added if need be, and given the kind if there is one."""
+    name = checked_room_name(name)
+    query = "SELECT number FROM rooms WHERE home_id = %s AND name = %s AND NOT dropped"
+    if not (known := db.execute(query, (home_id, name))).rowcount:
+        with db.transaction():  # only now the lock, which training may hold while a batch waits
+            add_rooms(db, home_id, [name])
+            known = db.execute(query, (home_id, name))
+    number = scalar(int, known)
+    if kind is not None:
+        query = "UPDATE rooms SET kind = %s WHERE home_id = %s AND number = %s"
+        db.execute(query, (kind.value, home_id, number))
+    return number
+
+
+def add_rooms(db: Connection, home_id: int, names: Sequence[str]) -> None:
+    """In a transaction, add those that are new, with kinds read from their names. Dropped ones come back."""
+    lock_home(db, home_id)
+    numbers = {one.name: one.number for one in rooms(db, home_id)}
+    wanted = {name: numbers.setdefault(name, len(numbers)) for name in map(checked_room_name, names)}
+    if len(numbers) > MAX_ROOMS:
+        raise InputError(f"a home has at most {MAX_ROOMS} rooms")
+    db.execute(
+        """INSERT INTO rooms (home_id, number, name, kind)
+           SELECT %s, * FROM unnest(%b::int2[], %b::text[], %b::text[])
+           ON CONFLICT (home_id, number) DO UPDATE SET dropped = false""",
+        (home_id, list(wanted.values()), list(wanted), [kind_of(name).value for name in wanted]),
+    )
+
+
+def rooms(db: Connection, home_id: int) -> list[Room]:
+    """In order of number, dropped ones included, so that a presence can index them."""
+    query = "SELECT number, name, kind, dropped FROM rooms WHERE home_id = %s ORDER BY number"
+    found = db.execute(query, (home_id,))
+    return [Room(number, name, RoomKind(kind), dropped) for number, name, kind, dropped in found]
+
+
+def room(db: Connection, home_id: int, typed: str) -> Room:
+    named = {one.name: one for one in rooms(db, home_id) if not one.dropped}
+    if (name := checked_room_name(typed)) not in named:
+        raise InputError(f"this home has no room {name!r}; it has {', '.join(named) or 'none'}")
+    return named[name]
+
+
+def add_resident(db: Connection, home_id: int, name: str, phone: str = "", *, recorded: bool = False) -> int:
+    return scalar(
+        int,
+        db.execute(
+            "INSERT INTO residents (home_id, name, phone, recorded) VALUES (%s, %s, %s, %s) RETURNING id",
+            (
+                home(db, home_id).id,
+                one_line(name, "the resident's name"),
+                one_line(phone, "the phone number", required=False),
+                recorded,
+            ),
+        ),
+    )
+
+
+def change_resident(db: Connection, resident_id: int, name: str, phone: str) -> None:
+    db.execute(
+        "UPDATE residents SET name = %s, phone = %s WHERE id = %s",
+        (
+            one_line(name, "the resident's name"),
+            one_line(phone, "the phone number", required=False),
+            resident_id,
+        ),
+    )
+
+
+def set_charging(db: Connection, resident_id: int, habit: tuple[int, time, time] | None) -> None:
+    """Record the room's number and the local hours in which the watch lies on its charger."""
+    if habit is not None:
+        if habit[1] == habit[2]:
+            raise InputError("charging must end at a different time from when it starts")
+        home_id = resident(db, resident_id).home_id
+        if not any(one.number == habit[0] and not one.dropped for one in rooms(db, home_id)):
+            raise InputError("the charging room is not a room of this home")
+    db.execute(
+        "UPDATE residents SET charging_room = %s, charging_from = %s, charging_until = %s WHERE id = %s",
+        (*(habit or (None, None, None)), resident_id),
+    )
+
+
+def resident(db: Connection, resident_id: int) -> Resident:
+    cursor = db.cursor(row_factory=class_row(Resident))
+    found = cursor.execute(_RESIDENTS + " WHERE r.id = %s", (resident_id,)).fetchone()
+    if found is None:
+        raise InputError(f"there is no resident {resident_id}")
+    return found
+
+
+def residents(db: Connection, team_id: int | None = None) -> list[Resident]:
+    query = _RESIDENTS + " WHERE team_id = coalesce(%s, team_id) ORDER BY r.id"
+    return db.cursor(row_factory=class_row(Resident)).execute(query, (team_id,)).fetchall()
+
+
+def residents_of(db: Connection, home_id: int) -> list[Resident]:
+    query = _RESIDENTS + " WHERE home_id = %s ORDER BY r.id"
+    return db.cursor(row_factory=class_row(Resident)).execute(query, (home_id,)).fetchall()

@@ -1,0 +1,68 @@
+"""A resident's consent, and their erasure."""
+
+from dataclasses import dataclass
+
+from hearthwatch.errors import InputError
+from hearthwatch.store.connection import Connection
+from hearthwatch.store.people.households import one_line, resident
+from hearthwatch.store.people.watches import revoke_watch, watches
+
+
+@dataclass(frozen=True, slots=True)
+class Consent:
+    recorded_at: int
+    given: bool  # false: withdrawn
+    by: str  # the resident, or someone who may decide for them
+    recorded_by: str
+    note: str
+
+
+def record_consent(
+    db: Connection, resident_id: int, *, given: bool, by: str, recorded_by: str, note: str = "", now: int
+) -> None:
+    """Withdrawing it also revokes the resident's watches, so that nothing more is collected."""
+    with db.transaction():
+        db.execute(
+            """INSERT INTO consents (resident_id, recorded_at, given, decided_by, recorded_by, note)
+               VALUES (%s, from_millis(%s), %s, %s, %s, %s)""",
+            (
+                resident(db, resident_id).id,
+                now,
+                given,
+                one_line(by, "the name of who decided"),
+                recorded_by,
+                one_line(note, "the note", required=False),
+            ),
+        )
+        if not given:
+            for watch in watches(db, resident_id):
+                revoke_watch(db, watch.id, now)
+
+
+def consents(db: Connection, resident_id: int) -> list[Consent]:
+    """Newest first."""
+    rows = db.execute(
+        """
+        SELECT to_millis(recorded_at), given, decided_by, recorded_by, note
+        FROM consents WHERE resident_id = %s ORDER BY id DESC
+        """,
+        (resident_id,),
+    )
+    return [Consent(*row) for row in rows]
+
+
+def erase_resident(db: Connection, resident_id: int) -> None:
+    """Delete all that is stored about a resident, and their home unless someone else lives there."""
+    with db.transaction():
+        # First, because it cascades to their state. A batch that holds the state commits before the next
+        # statement looks for its uploads; any later one finds no state, and stores nothing.
+        gone = db.execute("DELETE FROM residents WHERE id = %s RETURNING home_id", (resident_id,)).fetchone()
+        if gone is None:
+            raise InputError(f"there is no resident {resident_id}")
+        db.execute("DELETE FROM uploads WHERE resident_id = %s", (resident_id,))
+        # Without the lock, two housemates erased at once would each leave the home to the other.
+        db.execute("SELECT FROM homes WHERE id = %s FOR UPDATE", gone)
+        db.execute(
+            "DELETE FROM homes h WHERE id = %s AND NOT EXISTS (SELECT FROM residents WHERE home_id = h.id)",
+            gone,
+        )

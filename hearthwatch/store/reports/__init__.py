@@ -1,0 +1,1 @@
+"""SQL for what is shown: days, overviews and diagnoses."""

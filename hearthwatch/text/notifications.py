@@ -1,0 +1,57 @@
+"""The words of alerts and digests. All of it is plain text, which each channel escapes in its own way."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from zoneinfo import ZoneInfo
+
+from hearthwatch.clock import MINUTE, to_datetime
+from hearthwatch.domain.alerts import Alert
+
+FRESH_FOR = 5 * MINUTE  # later, a message is an escalation, a repeat or a retry
+MAX_DIGEST_ALERTS = 50  # more is not read, and would be dozens of text messages
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Message:
+    title: str
+    body: str
+    urgent: bool = False
+
+
+def alert_message(alert: Alert, link: str, now: int) -> Message:
+    """As things stand when it is sent, which may be long after it was raised."""
+    if alert.kind == "test":
+        return Message(
+            "Hearthwatch: test alert", f"{alert.message}\nConfirm that it reached you: {link}", True
+        )
+    raised = f"{alert.message} (Raised {local_time(alert.raised_at, alert.timezone)}.)"
+    if alert.ended_at is not None:
+        ended = local_time(alert.ended_at, alert.timezone)
+        return Message(f"Over: {alert.resident_name}", f"This ended {ended}: {raised}\nDetails: {link}")
+    title = "Urgent" if now - alert.raised_at < FRESH_FOR else "Still urgent"
+    return Message(f"{title}: {alert.resident_name}", f"{raised}\nSay that you are on it: {link}", True)
+
+
+def digest_message(alerts: Sequence[Alert], address: str) -> Message:
+    shown = sorted(alerts, key=lambda alert: alert.ended_at is not None)[:MAX_DIGEST_ALERTS]
+    lines = []
+    for (_, name), group in groupby(filter(shown.__contains__, alerts), _resident):
+        lines += [f"{name}:", *(f"- {_digest_line(alert)}" for alert in group), ""]
+    if len(alerts) > len(shown):
+        lines.append(f"And {len(alerts) - len(shown)} more.")
+    return Message(f"Hearthwatch: {len(alerts)} to review", "\n".join([*lines, f"Details: {address}"]))
+
+
+def local_time(time: int, timezone: str) -> str:
+    moment = to_datetime(time).astimezone(ZoneInfo(timezone))
+    return f"{moment:%a} {moment.day} {moment:%b %H:%M}"
+
+
+def _resident(alert: Alert) -> tuple[int | None, str | None]:
+    return alert.resident_id, alert.resident_name
+
+
+def _digest_line(alert: Alert) -> str:
+    status = " Found late; over." if alert.found_late else " Over." if alert.ended_at is not None else ""
+    return f"{local_time(alert.raised_at, alert.timezone)}: {alert.message}{status}"

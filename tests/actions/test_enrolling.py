@@ -1,0 +1,112 @@
+import csv
+import gzip
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from typer.testing import CliRunner
+
+from hearthwatch.actions.enrolling import EXAMPLE, enrol
+from hearthwatch.errors import InputError
+from hearthwatch.services.cli.main import load
+from hearthwatch.store.connection import connect
+from hearthwatch.store.people import households, watches
+
+NOW = 1_800_000_000_000
+
+
+@pytest.fixture
+def team(db):
+    return households.ensure_team(db, "provider")
+
+
+def test_the_example_gives_a_resident_a_home_with_rooms_and_a_watch(db, team):
+    (enrolled,) = enrol(db, team, EXAMPLE.encode(), NOW)
+    assert households.resident(db, enrolled.resident_id).phone == "01632 960001"
+    assert households.home(db, enrolled.home_id).address == "1 Example Road, Anytown"
+    assert [room.kind for room in households.rooms(db, enrolled.home_id)] == [
+        "bedroom",
+        "bathroom",
+        "kitchen",
+    ]
+    assert [watch.token_hash for watch in watches.watches(db)] == [watches.hash_token(enrolled.token)]
+
+
+def test_two_hundred_residents_enrol_from_a_sheet_as_people_save_it(db, team):
+    rows = "".join(f"Simulated {i}; europe/paris ;{i};+33 {i}\r\n" for i in range(200))
+    sheet = "\ufeffOur residents\r\n\r\nFull Name;Time Zone;Client no;Telephone\r\n" + rows + ";;;\r\n"
+    enrolled = enrol(db, team, gzip.compress(sheet.encode()), NOW)
+    assert len({one.token for one in enrolled}) == len({one.home_id for one in enrolled}) == 200
+    assert households.resident(db, enrolled[7].resident_id).phone == "+33 7"
+
+
+def test_every_bad_row_is_named_and_nobody_is_enrolled(db, team):
+    sheet = """name,timezone,home,phone,rooms
+Good,UTC,Flat 1,,
+,UTC,,,
+Lost,Mars/Olympus,,,away
+good,UTC,flat 1,,
+Partner,Europe/Paris,Flat 1,,
+Rounded,UTC,,4.41632E+11,
+Wide,UTC,1 High Street, Anytown,,hall
+"""
+    with pytest.raises(InputError) as refusal:
+        enrol(db, team, sheet.encode(), NOW)
+    assert [line.split(":")[0] for line in str(refusal.value).splitlines()[1:]] == [
+        "the file, row 3, column name",
+        "the file, row 4, column rooms",
+        "the file, row 4, column timezone",
+        "the file, row 5",
+        "the file, row 6",
+        "the file, row 7, column phone",
+        "the file, row 8",
+    ]
+    assert households.homes(db) == households.residents(db) == watches.watches(db) == []
+
+
+def test_rows_share_a_home_only_if_they_name_it_at_one_address(db, team):
+    rows = ["A,Flat 1,North St", "B,flat 1,north st", "C,Flat 1,South St", "D,,West St", "E,,West St"]
+    sheet = "name,home,address,timezone\n" + "".join(f"{row},UTC\n" for row in rows)
+    homes = [one.home_id for one in enrol(db, team, sheet.encode(), NOW)]
+    assert [homes.index(home) for home in homes] == [0, 0, 2, 3, 4]
+
+
+def test_another_teams_home_is_never_joined(db, team):
+    (ours,) = enrol(db, team, EXAMPLE.encode(), NOW)
+    (theirs,) = enrol(db, households.ensure_team(db, "another"), EXAMPLE.encode(), NOW)
+    assert ours.home_id != theirs.home_id
+
+
+def test_a_file_sent_twice_at_once_is_enrolled_once(database_url, db, team):
+    def send():
+        with connect(database_url) as own:
+            return enrol(own, team, EXAMPLE.encode(), NOW)
+
+    with ThreadPoolExecutor() as threads:
+        errors = [sent.exception() for sent in [threads.submit(send), threads.submit(send)]]
+    assert ["already enrolled" in str(error) for error in errors if error] == [True]
+    assert len(households.residents(db)) == 1
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        (b"", "holds no residents"),
+        (b"a,UTC\n" * 10_001, "10,000 residents"),
+        (b" " * 5_000_000, "longer than"),
+    ],
+    ids=["none", "too many", "too long"],
+)
+def test_a_file_of_the_wrong_size_is_refused(db, team, rows, message):
+    with pytest.raises(InputError, match=message):
+        enrol(db, team, gzip.compress(b"name,timezone\n" + rows), NOW)
+
+
+def test_the_command_prints_each_token_beside_a_name_that_stays_text(db, team, settings, tmp_path):
+    sheet = tmp_path / "residents.csv"
+    sheet.write_text("name,timezone\n=1+1,UTC\n")
+    result = CliRunner().invoke(
+        load("enrol"), [str(sheet)], env=settings.environment(), catch_exceptions=False
+    )
+    (row,) = csv.DictReader(result.stdout.splitlines())
+    assert (row["name"], households.resident(db, int(row["resident"])).name) == ("'=1+1", "=1+1")
+    assert [watch.token_hash for watch in watches.watches(db)] == [watches.hash_token(row["token"])]

@@ -1,0 +1,153 @@
+"""Mending a home that was set up wrongly: its rooms, and its time zone."""
+
+import io
+import zipfile
+from datetime import time
+
+import pytest
+
+from hearthwatch.actions.export import export_resident
+from hearthwatch.alerts.daily import close_days
+from hearthwatch.clock import DAY
+from hearthwatch.files.scans import read_survey
+from hearthwatch.pipeline.model_history import ModelCache
+from hearthwatch.pipeline.settling import settle_due
+from hearthwatch.pipeline.training import train_home
+from hearthwatch.pipeline.transaction import process_batch
+from hearthwatch.simulator import simulate_home, simulate_survey
+from hearthwatch.store.connection import connect
+from hearthwatch.store.migrations import migrate
+from hearthwatch.store.people import corrections, households, watches
+from hearthwatch.store.scans import models, surveys
+from tests.household import START, move_in, simulated
+
+from .people import words
+
+pytestmark = pytest.mark.caregivers
+
+HOME = "/homes/{home_id}"
+SURVEY = "/residents/{resident_id}/survey"
+
+
+@pytest.fixture
+def surveyed(site, team):
+    """The model knows the bedroom, the bathroom and the kitchen, where the resident spent an hour."""
+    survey = simulate_survey(simulate_home(rooms=3, access_points=6), scans_per_room=15)
+    for label, room in enumerate(("bedroom", "bathroom", "kitchen")):
+        surveys.add_scans(site.db, team.ids["home_id"], room, survey.scans[survey.labels == label])
+    train_home(site.db, team.ids["home_id"], site.clock)
+    site.db.execute(
+        "INSERT INTO stays VALUES (%(resident_id)s, '2025-01-01Z', '2025-01-01T01:00Z', 2)", team.ids
+    )
+    return team
+
+
+def history(team):
+    stays = team.path("/api/v1/residents/{resident_id}/stays?to=2025-01-01")
+    return team.caregiver.get(stays).json()["stays"][0]["presence"]
+
+
+def change(team, room, name, kind):
+    return team.administrator.submit(team.path(HOME + "/rooms/change"), room=room, name=name, kind=kind)
+
+
+def test_a_renamed_room_keeps_its_history_its_model_and_its_running_survey(site, surveyed):
+    admin, survey = surveyed.administrator, surveyed.path(SURVEY)
+    admin.submit(survey + "/start", room="kitchen")
+    change(surveyed, "kitchen", " The Galley", "kitchen")
+    assert history(surveyed) == "the galley"
+    assert "The galley 15 of 150 scans" in admin.read(survey)
+    admin.submit(survey + "/stop")
+    assert admin.read(survey).count("Not learned") == 1  # the fourth room
+    assert admin.submit(survey + "/train").status_code == 303
+    assert sorted(models.learned_rooms(site.db, surveyed.ids["home_id"])) == [0, 1, 2]
+
+
+@pytest.mark.parametrize(
+    ("room", "name", "chosen", "kind"),
+    [
+        ("robin", "shower room", "other", "bathroom"),
+        ("bedroom", "robin's", "bedroom", "bedroom"),
+        ("robin", "shower room", "living", "living"),
+        ("bedroom", "bedroom", "other", "other"),
+    ],
+)
+def test_a_new_name_sets_the_kind_only_of_a_room_that_had_none(site, team, room, name, chosen, kind):
+    change(team, room, name, chosen)
+    assert households.room(site.db, team.ids["home_id"], name).kind == kind
+
+
+def test_two_rooms_cannot_have_one_name(team):
+    assert "already has a room 'bedroom'" in words(change(team, "kitchen", "Bedroom", "kitchen"))
+
+
+def test_a_dropped_room_leaves_the_survey_and_the_next_model_but_not_history(site, surveyed):
+    admin, survey, home_id = surveyed.administrator, surveyed.path(SURVEY), surveyed.ids["home_id"]
+    admin.submit(survey + "/start", room="kitchen")
+    assert admin.submit(surveyed.path(HOME + "/rooms/drop"), room="kitchen").headers["location"] == survey
+    assert watches.watch(site.db, surveyed.ids["watch_id"]).surveyed_room(site.clock()) is None
+    assert "still named by the model in use: kitchen" in admin.read(survey)
+    admin.submit(survey + "/train")
+    assert sorted(models.learned_rooms(site.db, home_id)) == [0, 1]
+    assert "kitchen" not in admin.read(survey).lower()
+    assert history(surveyed) == "kitchen"
+
+    with zipfile.ZipFile(
+        io.BytesIO(b"".join(export_resident(site.db, surveyed.ids["resident_id"])))
+    ) as export:
+        rooms = [
+            read_survey(io.BytesIO(export.read(name))).rooms for name in ("survey.jsonl", "retired.jsonl")
+        ]
+    assert rooms == [("bathroom", "bedroom"), ("kitchen",)]
+
+    admin.submit(surveyed.path(HOME + "/rooms"), room="Kitchen")
+    assert households.room(site.db, home_id, "kitchen").number == 2
+
+
+def test_a_resident_whose_only_bathroom_is_dropped_is_not_protected(surveyed):
+    surveyed.administrator.submit(surveyed.path(HOME + "/rooms/drop"), room="bathroom")
+    surveyed.administrator.submit(surveyed.path(SURVEY + "/train"))
+    assert "no bathroom has been surveyed" in surveyed.caregiver.read("/")
+
+
+def test_the_room_in_which_a_watch_charges_cannot_be_dropped(site, team):
+    households.set_charging(site.db, team.ids["resident_id"], (0, time(22), time(7)))
+    answer = team.administrator.submit(team.path(HOME + "/rooms/drop"), room="bedroom")
+    assert "choose another charging room first" in words(answer)
+
+
+def test_the_rooms_of_an_earlier_release_are_not_dropped(new_database):
+    with new_database(migrated=False) as url, connect(url) as db:
+        migrate(db, up_to=7)
+        home_id = households.add_home(db, households.ensure_team(db, "Team"), "Home", "UTC")
+        db.execute("INSERT INTO rooms VALUES (%s, 0, 'hall', 'other')", (home_id,))
+        migrate(db)
+        assert households.room(db, home_id, "hall").number == 0
+
+
+@pytest.mark.parametrize("habit", [None, (1, time(22), time(7))])
+@pytest.mark.parametrize("wrong", ["Pacific/Auckland", "America/Los_Angeles"])
+def test_a_corrected_time_zone_gives_the_days_that_the_right_one_would_have(db, wrong, habit):
+    model, scans = simulated()
+    right, mistaken = homes = [move_in(db).install(model) for _ in range(2)]
+    corrections.change_timezone(db, mistaken.home_id, wrong)
+    for home in homes:
+        households.set_charging(db, home.resident_id, habit)
+
+    def live(scans):
+        arrivals = [one for home in homes for one in home.arrivals(scans, per_upload=50)]
+        process_batch(db, ModelCache(), arrivals, START + 3 * DAY)
+        settle_due(db, ModelCache(), START + 3 * DAY, hurry=True)
+        assert not close_days(db, START + 3 * DAY).failed
+
+    def derived(home):
+        query = "SELECT to_jsonb(t) - 'resident_id' FROM {} t WHERE resident_id = %s ORDER BY 1"
+        tables = ("days", "day_summaries", "rhythms")
+        return [db.execute(query.format(table), (home.resident_id,)).fetchall() for table in tables]
+
+    live(scans[::5][:-1])
+    assert derived(mistaken) != derived(right)
+    assert corrections.change_timezone(db, mistaken.home_id, "utc")
+    live(scans[::5][-1:])
+    assert len(derived(right)[0]) == 2
+    assert derived(mistaken) == derived(right)
