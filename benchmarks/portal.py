@@ -21,6 +21,7 @@ import typer
 
 from benchmarks.forms import ADDRESS, FORMS, PASSWORD, R
 from benchmarks.population import HOME, populate
+from hearthwatch.actions.actor import operator
 from hearthwatch.actions.contacts import add_contact
 from hearthwatch.alerts.lifecycle import raise_alert
 from hearthwatch.clock import to_datetime, wall_clock
@@ -115,7 +116,7 @@ class Team:
         if "watch" in template or "survey" in template:
             ids["watch_id"], _ = watches.pair_watch(db, resident.id, now)
         if "contact_id" in template:
-            ids["contact_id"] = add_contact(db, self.id, "Simulated carer", ADDRESS)
+            ids["contact_id"] = add_contact(db, operator(wall_clock()), self.id, "Simulated carer", ADDRESS)
         if template.startswith("/team"):
             ids["account_id"] = self._account(f"second{turn}", Role.CAREGIVER)
         if template.endswith("tokens/revoke"):

@@ -8,9 +8,10 @@ from datetime import UTC, datetime
 import pytest
 from aiosmtpd.controller import Controller
 
+from hearthwatch.actions.actor import operator
 from hearthwatch.actions.contacts import add_contact
 from hearthwatch.alerts import lifecycle
-from hearthwatch.clock import to_millis
+from hearthwatch.clock import to_millis, wall_clock
 from hearthwatch.services.notifier.delivery import Courier
 from hearthwatch.services.runtime.ports import free_port
 from hearthwatch.simulator import simulate_home
@@ -59,7 +60,8 @@ class Family:
         return HOME.rooms.index(name)
 
     def contact(self, name, url, duty=None):
-        return add_contact(self.db, self.team, name, url, duty, trusted=True)
+        hours = tuple(map(str, duty or ("", "")))
+        return add_contact(self.db, operator(wall_clock()), self.team, name, url, hours)
 
     def alert(self, now, urgency="urgent", message="In the bathroom for an hour.", **more):
         return lifecycle.raise_alert(self.db, self.resident, "long_stay", urgency, message, now, now, **more)

@@ -10,19 +10,19 @@ import msgspec
 import typer
 
 from hearthwatch.actions import contacts, tuning
-from hearthwatch.actions.tuning import time_of_day
 from hearthwatch.alerts import lifecycle, pauses
 from hearthwatch.alerts.channels import SEND_SECONDS
 from hearthwatch.alerts.watchdog import warnings
 from hearthwatch.clock import to_datetime, wall_clock
+from hearthwatch.domain import parse
 from hearthwatch.errors import InputError
 from hearthwatch.files.writing import write_rows
 from hearthwatch.store.alerts import alerts
-from hearthwatch.store.alerts.contacts import Duty, contacts_of, team_hours
+from hearthwatch.store.alerts.contacts import contacts_of, team_hours
 from hearthwatch.store.people import households
 from hearthwatch.store.people.audit import COMMAND_LINE
 
-from .database import database, team_id, team_to_add_to
+from .database import at_the_terminal, database, team_id, team_to_add_to
 
 contact = typer.Typer(help="Manage who is told of alerts.", add_completion=False)
 alert = typer.Typer(help="List, answer, tune and test alerts.", add_completion=False)
@@ -47,7 +47,7 @@ def add_contact(
 ) -> None:
     """Add a contact, last in the team's order, and print their number."""
     with database() as db:
-        number = contacts.add_contact(db, team_to_add_to(db, team), name, url, _duty(duty), trusted=True)
+        number = contacts.add_contact(db, at_the_terminal(), team_to_add_to(db, team), name, url, _duty(duty))
     print(number)
     print(f"Check that alerts reach them: hearthwatch alert test {number}", file=sys.stderr)
 
@@ -73,26 +73,23 @@ def list_contacts(team: Team = None) -> None:
 def change_contact(
     number: ContactId,
     name: str | None = None,
-    url: str | None = None,
+    url: str = "",
     duty: Hours = None,
-    place: Annotated[int | None, typer.Option(min=1, help="In the order: 1 is told first.")] = None,
+    place: Annotated[str | None, typer.Option(help="In the order: 1 is told first.")] = None,
 ) -> None:
     """Change a contact. A new URL must be tested again."""
-    with database() as db:
-        old = contacts.existing_contact(db, number)
-        kept = (old.duty_from, old.duty_until) if old.duty_from and old.duty_until else None
-        contacts.change_contact(
-            db, number, name or old.name, _duty(duty) if duty else kept, url, trusted=True
-        )
+    with database() as db, db.transaction():
+        if name or url or duty or not place:
+            contacts.change_contact(db, at_the_terminal(), number, name, url, _duty(duty) if duty else None)
         if place:
-            contacts.move_contact(db, number, place)
+            contacts.move_contact(db, at_the_terminal(), number, place)
 
 
 @contact.command("remove")
 def remove_contact(number: ContactId) -> None:
     """Remove a contact."""
     with database() as db:
-        contacts.remove_contact(db, number)
+        contacts.remove_contact(db, at_the_terminal(), number)
 
 
 @contact.command("hours")
@@ -100,10 +97,8 @@ def hours(team: Team = None, timezone: str | None = None, digest_at: str | None 
     """Show or set the time zone of a team's hours on duty, and the time of its morning digest."""
     with database() as db:
         number = team_id(db, team)
-        _, at = team_hours(db, number)
         if timezone or digest_at:
-            at = time_of_day(digest_at, "--digest-at") if digest_at else at
-            contacts.set_team_hours(db, number, timezone, at)
+            contacts.set_team_hours(db, at_the_terminal(), number, timezone, digest_at)
         write_rows(sys.stdout, ("timezone", "digest_at"), [team_hours(db, number)])
 
 
@@ -153,7 +148,7 @@ def resolve(number: AlertId, by: By = COMMAND_LINE, note: Note = "") -> None:
 def test(number: ContactId) -> None:
     """Send a test alert through the running notifier, and say whether it left."""
     with database() as db:
-        alert_id = lifecycle.send_test(db, number, COMMAND_LINE, wall_clock())
+        alert_id = contacts.send_test(db, at_the_terminal(), number)
         for _ in range(10 * (SEND_SECONDS + 5)):
             for event in alerts.events_of(db, alert_id):
                 if event.what == "failed":
@@ -206,11 +201,8 @@ def resume(number: ResidentId, by: By = COMMAND_LINE) -> None:
             raise InputError(f"resident {number} is not paused")
 
 
-def _duty(typed: str | None) -> Duty | None:
-    if typed in (None, "always"):
-        return None
-    start, _, end = str(typed).partition("-")
-    return time_of_day(start, "each end of --duty"), time_of_day(end, "each end of --duty")
+def _duty(typed: str | None) -> tuple[str, str]:
+    return contacts.ALWAYS if typed is None or typed == "always" else parse.ends_of_hours(typed, "duty")
 
 
 def _local(millis: int | None, timezone: str) -> str | None:

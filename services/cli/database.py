@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from hearthwatch.actions.actor import COMMAND_LINE, Actor, operator
 from hearthwatch.actions.teams import FIRST_TEAM, caring_teams
+from hearthwatch.clock import wall_clock
 from hearthwatch.errors import InputError
 from hearthwatch.settings import read_settings
 from hearthwatch.store.connection import Connection, connect
@@ -17,6 +19,11 @@ def database() -> Iterator[Connection]:
     """A connection to the installation's database. The private one is started if it is not running."""
     with running_database(read_settings()) as url, connect(url) as db:
         yield db
+
+
+def at_the_terminal(by: str = COMMAND_LINE) -> Actor:
+    """Who acts in a command, now."""
+    return operator(wall_clock(), by)
 
 
 def team_id(db: Connection, typed: str | None) -> int:

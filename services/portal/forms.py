@@ -20,6 +20,10 @@ class Form:
     values: Mapping[str, str]
     files: Mapping[str, bytes] = field(default_factory=dict)
 
+    def __getitem__(self, name: str) -> str:
+        """Exactly as typed, for an action to parse. A field that was not sent is empty."""
+        return self.values.get(name, "")
+
     def text(self, name: str) -> str:
         return one_line(self.raw(name), _label(name))
 

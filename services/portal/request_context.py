@@ -11,6 +11,7 @@ from litestar.exceptions import NotAuthorizedException, NotFoundException
 from litestar.response import Stream
 from litestar.status_codes import HTTP_200_OK, HTTP_303_SEE_OTHER
 
+from hearthwatch.actions.actor import Actor, account_holder
 from hearthwatch.clock import SECOND, Clock
 from hearthwatch.settings import Settings
 from hearthwatch.store.connection import Connection
@@ -44,6 +45,10 @@ class RequestContext:
         if self.signed_in is None:
             raise NotAuthorizedException
         return self.signed_in
+
+    @property
+    def actor(self) -> Actor:
+        return account_holder(self.account, self.now)
 
     @property
     def team_id(self) -> int:

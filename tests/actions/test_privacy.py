@@ -14,10 +14,11 @@ import pytest
 from typer.testing import CliRunner
 
 from hearthwatch.actions import contacts
+from hearthwatch.actions.actor import operator
 from hearthwatch.actions.export import export_resident
 from hearthwatch.alerts import lifecycle, pauses
 from hearthwatch.alerts.daily import close_days
-from hearthwatch.clock import HOUR, MINUTE, to_datetime
+from hearthwatch.clock import HOUR, MINUTE, to_datetime, wall_clock
 from hearthwatch.domain.presence import presence_names
 from hearthwatch.errors import InputError
 from hearthwatch.files.scans import read_scans
@@ -101,7 +102,9 @@ def live(db, resident):
     process_batch(
         db, ModelCache(), [late, Arrival(0, Undecodable(resident, found.name.encode(), "bad"))], NOW
     )
-    contact = contacts.add_contact(db, found.team_id, "Carer", "json://127.0.0.1:9/hush", trusted=True)
+    contact = contacts.add_contact(
+        db, operator(wall_clock()), found.team_id, "Carer", "json://127.0.0.1:9/hush"
+    )
     alert = lifecycle.raise_alert(db, resident, "long_stay", "urgent", "In the bathroom.", START, NOW)
     issue_link(db, alert, contact, NOW)
     lifecycle.acknowledge(db, alert, "Carer", NOW, f"Rang {found.name} on {found.phone}")

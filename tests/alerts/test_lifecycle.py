@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from hearthwatch.actions import contacts
+from hearthwatch.actions.actor import Actor, operator
 from hearthwatch.alerts import lifecycle
 from hearthwatch.clock import DAY, HOUR, MINUTE
 from hearthwatch.errors import InputError
@@ -208,28 +209,30 @@ def test_a_contact_is_tested_by_acknowledging_a_test_that_reached_them(db, ben, 
     lifecycle.acknowledge(db, link.alert_id, link.who, noon + MINUTE)
     assert find_contact(db, ben).tested_at == noon + MINUTE
 
-    contacts.change_contact(db, ben, "Ben", None, webhook.url("new"), trusted=True)
+    contacts.change_contact(db, operator(noon), ben, url=webhook.url("new"))
     assert find_contact(db, ben).tested_at is None
     assert follow_link(db, token, noon) is None
 
 
 def test_removing_the_contact_who_was_told_passes_the_alert_on(db, family, anna, ben, webhook, deliver, noon):
     family.alert(noon)
-    contacts.remove_contact(db, anna)
+    contacts.remove_contact(db, operator(noon), anna)
     deliver(noon)
     assert webhook.paths() == ["ben"]
 
 
-def test_a_team_that_shares_the_server_does_not_own_it(db, family, new_family):
-    assert contacts.owns_the_server(db)
+def test_only_a_team_with_the_server_to_itself_may_use_its_network(db, family, new_family, webhook):
+    administrator = Actor("Sam", "Sam", 0)
+    contacts.add_contact(db, administrator, family.team, "Anna", webhook.url("anna"))
     new_family(team="Others")
-    assert not contacts.owns_the_server(db)
+    with pytest.raises(InputError, match="private network"):
+        contacts.add_contact(db, administrator, family.team, "Ben", webhook.url("ben"))
 
 
 def test_contacts_can_be_put_in_any_order(db, family, anna, ben):
-    contacts.move_contact(db, ben, 1)
+    contacts.move_contact(db, operator(0), ben, "1")
     assert [contact.name for contact in contacts_of(db, family.team)] == ["Ben", "Anna"]
-    contacts.move_contact(db, ben, 99)
+    contacts.move_contact(db, operator(0), ben, "99")
     assert [contact.name for contact in contacts_of(db, family.team)] == ["Anna", "Ben"]
 
 

@@ -11,6 +11,7 @@ import psycopg
 import pytest
 from msgspec.structs import replace
 
+from hearthwatch.actions.actor import operator
 from hearthwatch.actions.contacts import add_contact
 from hearthwatch.clock import to_datetime, wall_clock
 from hearthwatch.pipeline.model_history import ModelCache
@@ -141,7 +142,11 @@ def test_nothing_is_lost_or_invented_while_processes_are_killed_and_frozen(
             homes = scenario.move_in(real)
             real.execute("UPDATE residents SET name = 'Resident ' || id")
             add_contact(
-                real, households.ensure_team(real, "Team"), "Carer", webhook.url("carer"), trusted=True
+                real,
+                operator(wall_clock()),
+                households.ensure_team(real, "Team"),
+                "Carer",
+                webhook.url("carer"),
             )
         address = f"{settings.local_url}/v1/scans"
         watches = [

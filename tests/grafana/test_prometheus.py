@@ -9,6 +9,7 @@ import httpx
 import pytest
 import yaml
 
+from hearthwatch.actions.actor import operator
 from hearthwatch.actions.contacts import add_contact
 from hearthwatch.alerts.lifecycle import send_test
 from hearthwatch.clock import DAY, to_datetime, wall_clock
@@ -89,7 +90,7 @@ def test_every_query_runs_on_a_real_prometheus_over_what_the_services_export(db,
     resident = households.add_resident(db, households.add_home(db, team, "Home", "UTC"), "Resident")
     _, token = watches.pair_watch(db, resident, now)
     send_test(
-        db, add_contact(db, team, "Nobody", f"json://127.0.0.1:{free_port()}", trusted=True), "Test", now
+        db, add_contact(db, operator(now), team, "Nobody", f"json://127.0.0.1:{free_port()}"), "Test", now
     )
     scans = [{"time": to_datetime(at).isoformat(), "rssi": {"a": -50}} for at in (now, now + DAY)]
     # Only a fault makes these series, so their names are checked but their queries stay empty.

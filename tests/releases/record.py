@@ -13,11 +13,12 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 from msgspec.structs import replace
 
+from hearthwatch.actions.actor import operator
 from hearthwatch.actions.backup import write_backup
 from hearthwatch.actions.contacts import add_contact
 from hearthwatch.actions.export import export_resident
 from hearthwatch.alerts.lifecycle import raise_alert
-from hearthwatch.clock import DAY, HOUR, to_datetime
+from hearthwatch.clock import DAY, HOUR, to_datetime, wall_clock
 from hearthwatch.localization.methods import DEFAULT, METHODS
 from hearthwatch.pipeline.model_history import ModelCache
 from hearthwatch.pipeline.training import train_home_from
@@ -98,7 +99,7 @@ def _fill(db):
     now, team = START + HISTORY, households.ensure_team(db, "Team")
     live_through(db, past, now)
     retention.expire(db, now, 2)
-    add_contact(db, team, "Simulated carer", "json://carer.invalid", trusted=True)
+    add_contact(db, operator(wall_clock()), team, "Simulated carer", "json://carer.invalid")
     raise_alert(db, household.resident_id, "long_stay", "urgent", "Simulated.", now - HOUR, now)
     account = accounts.add_account(db, team, EMAIL, "Simulated carer", accounts.Role.ADMINISTRATOR)
     accounts.set_password_hash(db, account, hash_password(PASSWORD))

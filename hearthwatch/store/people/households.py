@@ -9,9 +9,9 @@ from datetime import time
 from psycopg.errors import InvalidParameterValue
 from psycopg.rows import class_row
 
+from hearthwatch.domain import parse
 from hearthwatch.domain.presence import NOT_ROOMS, RoomKind, room_name
 from hearthwatch.domain.room_kinds import kind_of
-from hearthwatch.domain.timezones import timezone_name
 from hearthwatch.errors import InputError
 from hearthwatch.store.connection import Connection, scalar
 
@@ -88,7 +88,7 @@ def room_names(typed: str) -> list[str]:
 
 def checked_timezone(db: Connection, typed: str) -> str:
     """The live rules need the database to know the zone too, and its list may be older than Python's."""
-    name = timezone_name(typed)
+    name = parse.time_zone(typed, "time_zone")
     try:
         with db.transaction():
             db.execute("SELECT now() AT TIME ZONE %s", (name,))

@@ -3,7 +3,6 @@
 import secrets
 
 from hearthwatch.actions import contacts
-from hearthwatch.alerts import lifecycle
 from hearthwatch.alerts.channels import EXAMPLES
 from hearthwatch.store.alerts.contacts import contacts_of, find_contact, team_hours
 
@@ -31,22 +30,15 @@ def contacts_page(context: RequestContext) -> Reply:
 @routes.post("/contacts", contacts_page)
 def add(context: RequestContext) -> Reply:
     form = context.form
-    contact_id = contacts.add_contact(
-        context.db,
-        context.team_id,
-        form.text("name"),
-        form.raw("address"),
-        form.hours(),
-        contacts.owns_the_server(context.db),
-    )
-    context.record(f"added contact {contact_id} ({form.text('name')})")
+    duty = form["from"], form["until"]
+    contacts.add_contact(context.db, context.actor, context.team_id, form["name"], form["address"], duty)
     return context.done("/contacts", "Added. Now send them a test alert.")
 
 
-@routes.post("/contacts/hours", contacts_page, record="changed the team's time zone or digest")
+@routes.post("/contacts/hours", contacts_page)
 def set_hours(context: RequestContext) -> Reply:
     form = context.form
-    contacts.set_team_hours(context.db, context.team_id, form.text("time_zone"), form.time_of_day("digest"))
+    contacts.set_team_hours(context.db, context.actor, context.team_id, form["time_zone"], form["digest"])
     return context.done("/contacts", "Saved.")
 
 
@@ -55,36 +47,29 @@ def contact_page(context: RequestContext, contact_id: int) -> Reply:
     return context.show("contact.html", contact=found(find_contact(context.db, contact_id)), **_suggestions())
 
 
-@routes.post("/contacts/{contact_id:int}", contact_page, record="changed contact {contact_id}")
+@routes.post("/contacts/{contact_id:int}", contact_page)
 def change(context: RequestContext, contact_id: int) -> Reply:
     form = context.form
-    url = form.raw("address").strip() or None
-    contacts.change_contact(
-        context.db, contact_id, form.text("name"), form.hours(), url, contacts.owns_the_server(context.db)
-    )
-    return context.done("/contacts", "Saved. Test the new address." if url else "Saved.")
+    duty = form["from"], form["until"]
+    contacts.change_contact(context.db, context.actor, contact_id, form["name"], form["address"], duty)
+    return context.done("/contacts", "Saved. Test the new address." if form["address"].strip() else "Saved.")
 
 
-@routes.post("/contacts/{contact_id:int}/move", contacts_page, record="moved contact {contact_id}")
+@routes.post("/contacts/{contact_id:int}/move", contacts_page)
 def move(context: RequestContext, contact_id: int) -> Reply:
-    contacts.move_contact(context.db, contact_id, context.form.integer("place"))
+    contacts.move_contact(context.db, context.actor, contact_id, context.form["place"])
     return context.done("/contacts", "The order is changed.")
 
 
-@routes.post("/contacts/{contact_id:int}/remove", contact_page, record="removed contact {contact_id}")
+@routes.post("/contacts/{contact_id:int}/remove", contact_page)
 def remove(context: RequestContext, contact_id: int) -> Reply:
-    contacts.remove_contact(context.db, contact_id)
+    contacts.remove_contact(context.db, context.actor, contact_id)
     return context.done("/contacts", "They will be told of no more alerts.")
 
 
-@routes.post(
-    "/contacts/{contact_id:int}/test",
-    contacts_page,
-    record="tested contact {contact_id}",
-    access=Access.MEMBER,
-)
+@routes.post("/contacts/{contact_id:int}/test", contacts_page, access=Access.MEMBER)
 def send_test(context: RequestContext, contact_id: int) -> Reply:
-    alert_id = lifecycle.send_test(context.db, contact_id, context.account.name, context.now)
+    alert_id = contacts.send_test(context.db, context.actor, contact_id)
     return context.done(f"/alerts/{alert_id}")
 
 

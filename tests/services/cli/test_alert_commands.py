@@ -94,7 +94,7 @@ def test_a_resident_is_tuned_paused_and_resumed(run, family):
         ("alert tune 1 up_by", "NAME=VALUE"),
         ("alert tune 1 up_by=25:00", "up_by"),
         ("contact remove 7", "there is no contact 7"),
-        ("contact hours --digest-at 8pm", "takes a time of day"),
+        ("contact hours --digest-at 8pm", "must be a time of day"),
         ("contact hours --timezone Mars", "not a time zone"),
     ],
 )

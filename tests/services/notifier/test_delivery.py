@@ -9,6 +9,7 @@ from datetime import date
 import pytest
 from apprise import Apprise, NotifyFormat
 
+from hearthwatch.actions.actor import Actor
 from hearthwatch.actions.contacts import add_contact
 from hearthwatch.alerts import channels, lifecycle, pauses
 from hearthwatch.clock import DAY, MINUTE, SECOND
@@ -18,6 +19,7 @@ from hearthwatch.services.notifier.delivery import LEASE, Courier
 from hearthwatch.store.alerts import alerts, outbox
 from hearthwatch.store.alerts.contacts import find_contact
 from hearthwatch.store.connection import connect
+from hearthwatch.store.people.households import ensure_team
 from hearthwatch.text.notifications import Message
 
 AWKWARD = "<b>O'Neil</b> *Zoë* :smile:"
@@ -161,9 +163,10 @@ def test_no_log_or_failure_quotes_a_url_or_a_name(db, family, webhook, deliver, 
 
 
 def test_only_a_trusted_address_may_lead_into_the_servers_own_network(db, family, webhook, mailbox):
+    ensure_team(db, "Others")
     for url in (webhook.url("hook"), mailbox.url, f"{webhook.url('topic', 'ntfy')}?mode=private"):
         with pytest.raises(InputError, match="private network"):
-            add_contact(db, family.team, "Anna", url)
+            add_contact(db, Actor("Sam", "Sam", 0), family.team, "Anna", url)
         assert "public address" in channels.send_to_contact(url, False, Message("Title", "Body"))
     assert not webhook.requests
     assert not mailbox.messages

@@ -10,6 +10,7 @@ import httpx
 from argon2 import PasswordHasher, profiles
 
 from benchmarks.forms import ADDRESS, PASSWORD
+from hearthwatch.actions.actor import operator
 from hearthwatch.actions.contacts import add_contact
 from hearthwatch.alerts.lifecycle import raise_alert
 from hearthwatch.clock import HOUR, wall_clock
@@ -99,7 +100,7 @@ class Installation:
             "home_id": home_id,
             "resident_id": resident_id,
             "watch_id": watch_id,
-            "contact_id": add_contact(db, team_id, name, ADDRESS),
+            "contact_id": add_contact(db, operator(now), team_id, name, ADDRESS),
             "alert_id": raise_alert(db, resident_id, "long_stay", "urgent", f"In {name}.", now - HOUR, now),
             "account_id": self.add_account(team_id, Role.CAREGIVER, name),
             "administrator_id": self.add_account(team_id, Role.ADMINISTRATOR, name),

@@ -117,6 +117,7 @@ def test_a_team_can_use_it_on_its_own_and_each_change_is_recorded(site, route):
     team = add_team(site)
     if "survey/train" in route.path or "roll-back" in route.path:
         survey_and_train(site, team)
+    site.db.execute("DELETE FROM audit WHERE team_id = %s", (team.id,))
     answer = use(team.administrator, route, team)
     assert answer.status_code in (200, 303), words(answer)
     assert "sign-in" not in answer.headers.get("location", "") or route.path == "/sign-out"
