@@ -1,6 +1,7 @@
 """Scans to estimates in one compiled call: filter each scan, smooth if asked, then answer."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,13 +34,39 @@ CHANGED_DOUBT = 0.5  # while the radio has changed
 LOST_PROBABILITY, GONE_PROBABILITY = 0.5, 0.95  # nominal: these answers come from rules
 
 
+class RadioMap(NamedTuple):
+    """What a survey taught of a home's m access points and r rooms."""
+
+    spots: NDArray[np.int8]  # (m, COLUMNS, r × spots a room)
+    spot_weights: Floats  # (r, spots a room)
+    hidden: Floats  # (FEATURES × m + 1, units)
+    output: Floats  # (units + 1, r)
+    doors: Floats  # (r + 1, r + 1)
+    usually_heard: float  # access points in a scan of the survey
+    has_neighbours: bool  # some of those are not the home's own
+
+
+class ReadingArrays(NamedTuple):
+    """`Readings`, in a form that numba takes."""
+
+    times: NDArray[np.int64]
+    rssi: NDArray[np.int8]
+    strangers: NDArray[np.int16]
+    off_wrist: NDArray[np.bool_]
+
+
+class EstimateArrays(NamedTuple):
+    """`Estimates`, likewise."""
+
+    presence: NDArray[np.int16]
+    probability: Floats
+    scores: Floats
+    radio_changed: NDArray[np.bool_]
+
+
 @step
 def _filter(
-    table: NDArray[np.int8],
-    weights: Floats,
-    hidden: Floats,
-    output: Floats,
-    doors: Floats,
+    radio: RadioMap,
     window: int,
     memory: Record,
     recent: Records,
@@ -50,15 +77,15 @@ def _filter(
     likelihood: Floats,
 ) -> None:
     """Take one new scan of the home into the state, and write the transition and likelihood that it had."""
-    rooms = len(weights)
+    table, rooms = radio.spots, len(radio.spot_weights)
     trusted = np.empty(len(scan), np.int8)
     raw_change, compared = recent_readings.follow(recent, scan, window, trusted)
     change = raw_change / max(1.0, NOISY_MARGIN * memory.usual_change)
     memory.usual_change += (raw_change - memory.usual_change) / NOISY_SCANS
 
     evidence, opinion = np.empty(rooms + 1, np.float32), np.empty(rooms + 1, np.float32)
-    spot = spots.score_spots(table, weights, trusted, memory.offset, memory.home_known, evidence)
-    network.score_network(hidden, output, trusted, memory.offset, opinion)
+    spot = spots.score_spots(table, radio.spot_weights, trusted, memory.offset, memory.home_known, evidence)
+    network.score_network(radio.hidden, radio.output, trusted, memory.offset, opinion)
     best = -math.inf
     for room in range(rooms):
         evidence[room] = SPOTS_WEIGHT * evidence[room] + NETWORK_WEIGHT * opinion[room]
@@ -74,7 +101,7 @@ def _filter(
     weight = room_filter.novelty(seconds)
     room_filter.plan(seconds, change, chances)
     room_filter.weigh(evidence, weight, change, compared, likelihood)
-    room_filter.forward(belief, doors, chances, likelihood)
+    room_filter.forward(belief, radio.doors, chances, likelihood)
 
     # Only walking teaches anything about the watch or the home: one spot's own error would pass for it.
     unknown = belief[STILL, rooms] + belief[MOVING, rooms]
@@ -158,28 +185,18 @@ def _answer(
 
 @kernel(nogil=True, error_model="numpy")
 def estimate(
-    table: NDArray[np.int8],
-    weights: Floats,
-    hidden: Floats,
-    output: Floats,
-    doors: Floats,
-    usually_heard: float,
-    has_neighbours: bool,
+    radio: RadioMap,
     window: int,
     state: NDArray[np.uint8],
-    times: NDArray[np.int64],
-    rssi: NDArray[np.int8],
-    strangers: NDArray[np.int16],
-    off_wrist: NDArray[np.bool_],
+    readings: ReadingArrays,
     smooth: bool,
     final: int,
-    presence: NDArray[np.int16],
-    probability: Floats,
-    scores: Floats,
-    radio_changed: NDArray[np.bool_],
+    estimates: EstimateArrays,
 ) -> None:
-    """Fill the last four arrays, and leave `state` as it is after the first `final` scans."""
-    n, m, places = len(times), rssi.shape[1], len(doors)
+    """Fill `estimates`, and leave `state` as it is after the first `final` scans."""
+    times, rssi, strangers, off_wrist = readings
+    presence, probability, scores, radio_changed = estimates
+    n, m, places = len(times), rssi.shape[1], len(radio.doors)
     beliefs, likelihoods = np.empty((n, 2, places), np.float32), np.empty((n, 2, places), np.float32)
     chances, where = np.empty((n, room_filter.CHANCES), np.float32), np.empty(n, np.int8)
 
@@ -190,20 +207,17 @@ def estimate(
             current, belief, recent = open_state(state.copy(), places)
         memory, time, known = current[0], times[scan], 0
         if not memory.started:
-            memory.started, memory.shown, memory.home_known = True, -1, usually_heard
+            memory.started, memory.shown, memory.home_known = True, -1, radio.usually_heard
             memory.scanned_at, memory.filtered_at = time, time - away_and_drift.TROUBLE_TIME
             memory.usual_misfit = LEAST_USUAL
             recent_readings.start(recent)
             room_filter.start(belief)
         for i in range(m):
             known += rssi[scan, i] != NOT_HEARD
-        where[scan] = away_and_drift.whereabouts(memory, time, known, strangers[scan], has_neighbours)
+        where[scan] = away_and_drift.whereabouts(memory, time, known, strangers[scan], radio.has_neighbours)
         chances[scan, room_filter.RISE] = 0  # no transition: a scan repeated from a cache is no evidence
         if where[scan] == away_and_drift.HOME and not recent_readings.repeats(recent, rssi[scan]):
-            _filter(
-                table, weights, hidden, output, doors, window, memory, recent, belief, time, rssi[scan],
-                chances[scan], likelihoods[scan],
-            )  # fmt: skip
+            _filter(radio, window, memory, recent, belief, time, rssi[scan], chances[scan], likelihoods[scan])
         if where[scan] == away_and_drift.HOME and memory.misfit > GROSS_MISFIT:
             where[scan] = away_and_drift.LOST
         away_and_drift.check_radio(memory, time, where[scan], off_wrist[scan])
@@ -213,7 +227,7 @@ def estimate(
             beliefs[scan, MOVING, place] = belief[MOVING, place]
 
     if smooth:
-        _smooth(doors, times, chances, likelihoods, beliefs, where)
+        _smooth(radio.doors, times, chances, likelihoods, beliefs, where)
     for scan in range(n):
         if scan == final and scan > 0:
             current[0].shown = kept[0].shown

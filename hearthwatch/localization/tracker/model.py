@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from hearthwatch.errors import InputError
 from hearthwatch.localization.method import Estimates, Readings
 from hearthwatch.localization.model_file import checked
-from hearthwatch.localization.tracker.kernel import estimate
+from hearthwatch.localization.tracker.kernel import EstimateArrays, RadioMap, ReadingArrays, estimate
 from hearthwatch.localization.tracker.network import FEATURES
 from hearthwatch.localization.tracker.spots import COLUMNS
-from hearthwatch.localization.tracker.state import Floats, state_size
+from hearthwatch.localization.tracker.state import state_size
 from hearthwatch.localization.windows import LONGEST_WINDOW, check_range
 
 MOST_ACCESS_POINTS = 80  # bounds the model and the state, and keeps products over a scan within a float
@@ -24,13 +24,7 @@ class Tracker:
     rooms: tuple[str, ...]
     access_points: NDArray[np.int64]
     coordinates: NDArray[np.float64] | None
-    spots: NDArray[np.int8]  # (m, COLUMNS, r × spots a room)
-    spot_weights: Floats  # (r, spots a room)
-    hidden: Floats  # (FEATURES × m + 1, units)
-    output: Floats  # (units + 1, r)
-    doors: Floats  # (r + 1, r + 1)
-    usually_heard: float  # access points in a scan of the survey
-    has_neighbours: bool  # some of those are not the home's own
+    radio: RadioMap
     window: int  # S: the scans with which a new one is compared
 
     @property
@@ -38,16 +32,8 @@ class Tracker:
         return "tracker"
 
     def parameters(self) -> Mapping[str, NDArray[Any]]:
-        return {
-            "spots": self.spots,
-            "spot_weights": self.spot_weights,
-            "hidden": self.hidden,
-            "output": self.output,
-            "doors": self.doors,
-            "usually_heard": np.array(self.usually_heard),
-            "has_neighbours": np.array(self.has_neighbours),
-            "window": np.array(self.window, np.int64),
-        }
+        values = self.radio._asdict() | {"window": self.window}
+        return {name: np.asarray(value) for name, value in values.items()}
 
     def with_window(self, window: int) -> "Tracker":
         check_range("window", window, 1, LONGEST_WINDOW)
@@ -67,15 +53,20 @@ class Tracker:
         after = bytearray(state or size)  # a fresh state is all zeros
         if len(after) != size or readings.rssi.shape != (n, m):  # the kernel checks no bounds
             raise ValueError("the state or the readings belong to another model")
-        presence, probability = np.empty(n, np.int16), np.empty(n, np.float32)
-        scores, radio_changed = np.empty((n, r), np.float32), np.empty(n, np.bool_)
-        estimate(
-            self.spots, self.spot_weights, self.hidden, self.output, self.doors, self.usually_heard,
-            self.has_neighbours, self.window, np.frombuffer(after, np.uint8), _plain(readings.times),
-            _plain(readings.rssi), _plain(readings.strangers), _plain(readings.off_wrist), smooth, final,
-            presence, probability, scores, radio_changed,
-        )  # fmt: skip
-        return Estimates(presence, probability, scores, radio_changed), bytes(after) if final and n else state
+        given = ReadingArrays(
+            _plain(readings.times),
+            _plain(readings.rssi),
+            _plain(readings.strangers),
+            _plain(readings.off_wrist),
+        )
+        found = EstimateArrays(
+            np.empty(n, np.int16),
+            np.empty(n, np.float32),
+            np.empty((n, r), np.float32),
+            np.empty(n, np.bool_),
+        )
+        estimate(self.radio, self.window, np.frombuffer(after, np.uint8), given, smooth, final, found)
+        return Estimates(*found), bytes(after) if final and n else state
 
 
 def restore(
@@ -92,10 +83,7 @@ def restore(
     check_range("window", window, 1, LONGEST_WINDOW)
     if not weights.size or m > MOST_ACCESS_POINTS:
         raise InputError("it has no spots, or too many access points")
-    return Tracker(
-        rooms,
-        access_points,
-        coordinates,
+    radio = RadioMap(
         checked(parameters, "spots", np.int8, m, COLUMNS, weights.size),
         weights,
         hidden,
@@ -103,8 +91,8 @@ def restore(
         checked(parameters, "doors", np.float32, r + 1, r + 1),
         usually_heard,
         bool(checked(parameters, "has_neighbours", np.bool_)),
-        window,
     )
+    return Tracker(rooms, access_points, coordinates, radio, window)
 
 
 def _plain(array: NDArray[Any]) -> NDArray[Any]:

@@ -110,7 +110,8 @@ def score_network(hidden: Floats, output: Floats, scan: NDArray[np.int8], offset
             for unit in range(units):
                 active[unit] += strength * hidden[i, unit] + flag * hidden[m + i, unit]
     for room in range(output.shape[1]):
-        total = output[-1, room]
-        for unit in range(units):
-            total += max(active[unit], np.float32(0)) * output[unit, room]
-        out[room] = total
+        out[room] = output[-1, room]
+    for unit in range(units):
+        if active[unit] > 0:
+            for room in range(output.shape[1]):
+                out[room] += active[unit] * output[unit, room]

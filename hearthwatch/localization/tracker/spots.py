@@ -25,6 +25,7 @@ MEAN, SHARPNESS, HEARD, MISSED, CHANCE = range(COLUMNS := 5)
 _SHARPNESS_UNIT = np.float32(1 / 1024)  # of 1 / (spread × √freedom)
 _LOG_UNIT = 1 / 16  # of HEARD and MISSED
 _CHANCE_UNIT = 1 / 100
+_TINY = 1e-37  # a product that starts here has the whole range of a float32 to grow in
 
 FREEDOM = 5
 DRIFT_DB = 5.0  # added to every spread: another day, posture or watch moves signal more than a survey shows
@@ -99,9 +100,9 @@ def score_spots(
 ) -> int:
     """Write each room's log-likelihood, up to a constant, to `out`. Returns the likeliest spot."""
     spots = table.shape[2]
-    tails, hearing = np.empty(spots, np.float64), np.empty(spots, np.int32)
+    tails, hearing = np.empty(spots, np.float32), np.empty(spots, np.int32)
     for spot in range(spots):
-        tails[spot], hearing[spot] = 1.0, 0
+        tails[spot], hearing[spot] = _TINY, 0
     for i in range(len(scan)):
         if scan[i] == NOT_HEARD:
             for spot in range(spots):
@@ -120,7 +121,7 @@ def score_spots(
         total = 1e-300
         for place in range(weights.shape[1]):
             spot = room * weights.shape[1] + place
-            fit = hearing[spot] * _LOG_UNIT - (FREEDOM + 1) / 2 * math.log(tails[spot])
+            fit = hearing[spot] * _LOG_UNIT - (FREEDOM + 1) / 2 * (math.log(tails[spot]) - math.log(_TINY))
             likelihood = weights[room, place] * math.exp(temper * fit)
             total += likelihood
             if likelihood > most:
@@ -141,7 +142,7 @@ def misfit(traces: Records, table: NDArray[np.int8], spot: int, offset: float) -
         if traces[i].last != NOT_HEARD and not is_stale(traces[i]):
             dbm, mean = traces[i].last - offset, float(table[i, MEAN, spot])
             say = _say(max(dbm, mean))
-            total += say * math.log(np.float32(1 + ((dbm - mean) / MISFIT_DB) ** 2))
+            total += say * math.log(np.float32(1 + (dbm - mean) ** 2 * MISFIT_DB**-2))
             weight += say
     return total / weight
 

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from hearthwatch.domain.scans import NOT_HEARD, Survey
 from hearthwatch.errors import InputError
+from hearthwatch.localization.tracker.kernel import RadioMap
 from hearthwatch.localization.tracker.model import MOST_ACCESS_POINTS, Tracker
 from hearthwatch.localization.tracker.network import fit_network
 from hearthwatch.localization.tracker.recent_readings import follow_survey
@@ -51,17 +52,14 @@ def train(survey: Survey, options: Options) -> Tracker:
     # Rooms count equally, and an hour in one chair counts for little more than a minute's walk.
     shares = changes.clip(*CHANGE_LIMITS)
     shares /= np.bincount(labels, shares)[labels]
-    return Tracker(
-        survey.rooms,
-        survey.scans.access_points[kept],
-        survey.coordinates,
+    radio = RadioMap(
         *fit_spots([trusted[labels == room] for room in range(rooms)], options.spots, random),
         *fit_network(trusted, labels, shares, options.units, options.steps, random),
         fit_doors(survey.scans.times, labels, rooms),
         float(np.count_nonzero(rssi != NOT_HEARD) / len(rssi)),
         _has_neighbours(rssi),
-        options.window,
     )
+    return Tracker(survey.rooms, survey.scans.access_points[kept], survey.coordinates, radio, options.window)
 
 
 def _has_neighbours(rssi: NDArray[np.int8]) -> bool:
