@@ -7,15 +7,8 @@ from numpy.typing import NDArray
 
 from hearthwatch.domain.scans import Scans
 from hearthwatch.errors import InputError
-from hearthwatch.localization.method import (
-    FRESH_STATE,
-    Estimates,
-    Model,
-    Readings,
-    align,
-    join,
-    settled_until,
-)
+from hearthwatch.localization.method import Estimates, Model, Readings, align, join, settled_until
+from hearthwatch.localization.stages import StageStates, estimate_live, estimate_settled
 
 STEP = 8192  # scans given to the model at a time, which bounds its working memory
 
@@ -57,10 +50,10 @@ def _aligned(model: Model, chunks: Iterable[Scans]) -> Readings:
 def _live(
     model: Model, readings: Readings, order: NDArray[np.intp]
 ) -> Iterator[tuple[NDArray[np.intp], Estimates]]:
-    state = FRESH_STATE
+    states = StageStates()
     for start in range(0, len(order), STEP):
         rows = order[start : start + STEP]
-        estimates, state = model.live(state, readings[rows])
+        estimates, states = estimate_live(model, states, readings[rows])
         yield rows, estimates
 
 
@@ -68,13 +61,13 @@ def _settled(
     model: Model, readings: Readings, order: NDArray[np.intp]
 ) -> Iterator[tuple[NDArray[np.intp], Estimates]]:
     """Rows whose answers can no longer change, with estimates that start with theirs."""
-    state, start = FRESH_STATE, 0
+    states, start = StageStates(), 0
     for end in range(STEP, len(order) + STEP, STEP):
         rows = order[start:end]
         times = readings.times[rows]
         final = int(np.searchsorted(times, settled_until(int(times[-1]))))
         is_last = end >= len(order)
         if final or is_last:
-            estimates, state = model.settled(state, readings[rows], final)
+            estimates, states = estimate_settled(model, states, readings[rows], final)
             yield rows if is_last else rows[:final], estimates
             start += final

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +18,17 @@ SETTLING_BLOCK = 5 * MINUTE
 FRESH_STATE = b""  # the state of a resident before any scan
 
 
-@dataclass(frozen=True, slots=True)
+class EarlierScans(NamedTuple):
+    """The k scans that the window holds, oldest first, as the bytes of their arrays."""
+
+    times: bytes = b""
+    rssi: bytes = b""
+
+
+_NO_EARLIER_SCANS = EarlierScans()
+
+
+@dataclass(slots=True)  # not frozen, which would cost every upload a microsecond at each stage
 class Readings:
     """n scans in order of time (ties allowed), seen through a model's m access points."""
 
@@ -26,6 +36,18 @@ class Readings:
     rssi: NDArray[np.int8]  # (n, m) dBm, or NOT_HEARD
     strangers: NDArray[np.int16]  # (n,) how many access points were heard that the model does not know
     off_wrist: NDArray[np.bool_]  # (n,)
+    earlier: EarlierScans = _NO_EARLIER_SCANS  # from `slide_window`; a selection of rows has none
+
+    def series(self) -> NDArray[np.int8]:
+        """(k + n, m) the earlier scans and then these. A scan's window is the S rows that end with it."""
+        cells = bytearray(self.earlier.rssi + self.rssi.tobytes())
+        return np.ndarray(
+            (len(self.earlier.times) // 8 + len(self.times), self.rssi.shape[1]), np.int8, cells
+        )
+
+    def series_times(self) -> NDArray[np.int64]:
+        """(k + n,) the times of `series`."""
+        return np.concatenate([np.frombuffer(self.earlier.times, np.int64), self.times])
 
     def __len__(self) -> int:
         return len(self.times)
@@ -48,7 +70,8 @@ class Model(Protocol):
     """A home's radio model. It is immutable: whatever adapts to a resident is in the state.
 
     A state is a bounded string of bytes that only the model that made it can read. However a series of scans
-    is cut into calls, the answers are the same to the bit.
+    is cut into calls, the answers are the same to the bit. Its attribute `window`, if it has one, is the S
+    that its readings are windowed with.
     """
 
     @property

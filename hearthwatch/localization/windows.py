@@ -1,64 +1,41 @@
-"""What both papers' methods do alike: score each scan's window of recent scans, and pick the best room."""
+"""The window: a resident's last S scans, which make an S-length sequence for each access point.
 
-from abc import ABC, abstractmethod
+It is a stage ahead of every method, so no method keeps scans of its own, and it does not matter how the
+stream was cut into uploads.
+"""
+
 from collections.abc import Collection
-from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hearthwatch.clock import SECOND
-from hearthwatch.domain.presence import OFF_WRIST, UNKNOWN
-from hearthwatch.domain.scans import NOT_HEARD
 from hearthwatch.errors import InputError
-from hearthwatch.localization.method import Estimates, Readings
+from hearthwatch.localization.method import EarlierScans, Model, Readings
 
+USUAL_WINDOW = 5  # scans, for a model that has no `window` of its own
 LONGEST_WINDOW = 200  # scans; it bounds a resident's state, and is twice the longest that either paper tries
 LONGEST_GAP = 30 * SECOND  # time enough to change rooms; it parts bursts of scans that are a minute apart
 
-_COUNT_BYTES = 2
+_TIME_BYTES = 8
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class WindowedModel(ABC):
-    """A `Model` whose state is the scans that the next window needs, then whatever the method adapts."""
+def slide_window(model: Model, state: bytes, readings: Readings, final: int) -> tuple[Readings, bytes]:
+    """The readings with the S - 1 scans that came before them, and the state after the first `final`.
 
-    rooms: tuple[str, ...]
-    access_points: NDArray[np.int64]
-    coordinates: NDArray[np.float64] | None
-
-    @property
-    @abstractmethod
-    def window(self) -> int:
-        """The most scans behind one estimate."""
-
-    @abstractmethod
-    def log_scores(
-        self, adapted: bytes, rssi: NDArray[np.int8], lengths: NDArray[np.int64]
-    ) -> tuple[NDArray[np.float32], bytes]:
-        """(n, r) scores of the windows of (n,) `lengths` that end at the last n scans, and what adapted."""
-
-    def live(self, state: bytes, readings: Readings) -> tuple[Estimates, bytes]:
-        earlier_times, earlier_rssi, adapted = self._unpack(state)
-        times = np.concatenate([earlier_times, readings.times])
-        rssi = np.concatenate([earlier_rssi, readings.rssi])
-        lengths = window_lengths(times, self.window)[len(earlier_times) :]
-        log_scores, adapted = self.log_scores(adapted, rssi, lengths)
-        kept = slice(max(0, len(times) - self.window + 1), None)
-        count = len(times[kept]).to_bytes(_COUNT_BYTES)
-        estimates = _estimates(log_scores, _hear_nothing(rssi, lengths), readings.off_wrist)
-        return estimates, b"".join([count, times[kept].tobytes(), rssi[kept].tobytes(), adapted])
-
-    def settled(self, state: bytes, readings: Readings, final: int) -> tuple[Estimates, bytes]:
-        """The same as live estimates: neither paper looks ahead."""
-        return self.live(state, readings)[0], self.live(state, readings[:final])[1]
-
-    def _unpack(self, state: bytes) -> tuple[NDArray[np.int64], NDArray[np.int8], bytes]:
-        count, columns = int.from_bytes(state[:_COUNT_BYTES]), len(self.access_points)
-        rest = state[_COUNT_BYTES:]
-        times = np.frombuffer(rest, np.int64, count)
-        rssi = np.frombuffer(rest, np.int8, count * columns, times.nbytes).reshape(count, columns)
-        return times, rssi, rest[times.nbytes + rssi.nbytes :]
+    A state is those scans' times and then their readings. A fresh one is empty.
+    """
+    columns = readings.rssi.shape[1]
+    held = len(state) // (_TIME_BYTES + columns)
+    earlier = EarlierScans(state[: held * _TIME_BYTES], state[held * _TIME_BYTES :])
+    kept = min(held + final, getattr(model, "window", USUAL_WINDOW) - 1)
+    rows = slice(held + final - kept, held + final)
+    times, rssi = earlier.times + readings.times.tobytes(), earlier.rssi + readings.rssi.tobytes()
+    return (
+        Readings(readings.times, readings.rssi, readings.strangers, readings.off_wrist, earlier),
+        times[rows.start * _TIME_BYTES : rows.stop * _TIME_BYTES]
+        + rssi[rows.start * columns : rows.stop * columns],
+    )
 
 
 def check_range(name: str, value: float, least: float, most: float) -> None:
@@ -83,22 +60,3 @@ def window_lengths(times: NDArray[np.int64], window: int) -> NDArray[np.int64]:
     run_start[1:][np.abs(times[1:] - times[:-1]) <= LONGEST_GAP] = 0
     lengths: NDArray[np.int64] = np.minimum(position - np.maximum.accumulate(run_start) + 1, window)
     return lengths
-
-
-def _hear_nothing(rssi: NDArray[np.int8], lengths: NDArray[np.int64]) -> NDArray[np.bool_]:
-    position = np.arange(len(rssi))
-    last_heard = np.maximum.accumulate(np.where(rssi.max(axis=1) > NOT_HEARD, position, -1))
-    return (position - last_heard)[len(rssi) - len(lengths) :] >= lengths
-
-
-def _estimates(
-    log_scores: NDArray[np.float32], silent: NDArray[np.bool_], off_wrist: NDArray[np.bool_]
-) -> Estimates:
-    rows, best = np.arange(len(log_scores)), log_scores.argmax(axis=1)
-    scores = np.exp(log_scores - log_scores[rows, best, None])
-    scores /= scores.sum(axis=1, keepdims=True)
-    presence, probability = best.astype(np.int16), scores[rows, best]
-    presence[silent] = UNKNOWN
-    presence[off_wrist] = OFF_WRIST
-    probability[presence < 0] = 1
-    return Estimates(presence, probability, scores, np.zeros(len(scores), np.bool_))

@@ -9,7 +9,8 @@ from prometheus_client import Counter
 
 from hearthwatch.domain.scans import Scans
 from hearthwatch.domain.segmenting import segment
-from hearthwatch.localization.method import FRESH_STATE, align, permille
+from hearthwatch.localization.method import align, permille
+from hearthwatch.localization.stages import StageStates, estimate_live
 from hearthwatch.pipeline.model_history import HomeModel, ModelCache
 from hearthwatch.protocols.packing import pack_estimates, pack_no_estimates
 from hearthwatch.store.connection import Connection
@@ -50,8 +51,10 @@ class LiveEstimator:
 
     def _estimate(self, sender: Sender, home: HomeModel, row_at: int, scans: Scans) -> bytes:
         state = sender.state
-        estimates, state.method_state = home.model.live(
-            state.method_state if state.model_id == home.id else FRESH_STATE,
+        before = StageStates(state.window_state, state.method_state)
+        estimates, (state.window_state, state.method_state) = estimate_live(
+            home.model,
+            before if state.model_id == home.id else StageStates(),
             align(scans, home.model.access_points),
         )
         presence, probability = home.presences.take(estimates.presence), permille(estimates.probability)

@@ -13,6 +13,7 @@ from hearthwatch.clock import DAY, MINUTE
 from hearthwatch.domain.scans import Scans
 from hearthwatch.domain.segmenting import cadences_at, segment
 from hearthwatch.localization.method import FRESH_STATE, SETTLING_BLOCK, align, join, settled_until
+from hearthwatch.localization.stages import StageStates, estimate_settled
 from hearthwatch.pipeline.model_history import ModelCache
 from hearthwatch.store.connection import Connection, allow_slow_transaction, join_by_key
 from hearthwatch.store.scans import settlings, uploads
@@ -36,6 +37,7 @@ class Progress(msgspec.Struct, frozen=True, array_like=True, tag=1):
     model_id: int | None = None
     method_state: bytes = FRESH_STATE
     stay_state: bytes = b""
+    window_state: bytes = FRESH_STATE
 
 
 def settle_due(db: Connection, models: ModelCache, now: int, hurry: bool = False) -> int:
@@ -97,7 +99,7 @@ def _settle(
     finished = period.end > resident.newest_at
     until = max(period.start, settled_until(min(period.end, resident.newest_at)))
     before = msgspec.msgpack.decode(resident.progress, type=Progress) if resident.progress else Progress()
-    model_id, method_state = before.model_id, before.method_state
+    model_id, states = before.model_id, StageStates(before.window_state, before.method_state)
     times, presence = np.empty(0, np.int64), np.empty(0, np.int16)
 
     # At one instant, the older watch comes first.
@@ -111,10 +113,10 @@ def _settle(
         readings = readings[order[slice(*np.searchsorted(readings.times[order], (start, end)))]]
         if len(readings):
             final = int(np.searchsorted(readings.times, until))
-            state = method_state if home.id == model_id else FRESH_STATE
-            estimates, state = home.model.settled(state, readings, final)
+            own = states if home.id == model_id else StageStates()
+            estimates, after = estimate_settled(home.model, own, readings, final)
             if final:
-                model_id, method_state = home.id, state
+                model_id, states = home.id, after
             times = np.concatenate((times, readings.times))
             presence = np.concatenate((presence, home.presences[estimates.presence]))
         start = end
@@ -123,7 +125,7 @@ def _settle(
         presence = resident.habit.applied(times, presence)
     final = int(np.searchsorted(times, until))
     stay_state = segment(times[:final], presence[:final], before.stay_state).state
-    progress = msgspec.msgpack.encode(Progress(model_id, method_state, stay_state))
+    progress = msgspec.msgpack.encode(Progress(model_id, states.method, stay_state, states.window))
     # The stay that was open may now reach across the time before this period.
     changed_from = min(
         [period.start, *segment(times[:0], presence[:0], before.stay_state).stays.end.tolist()]

@@ -79,9 +79,10 @@ def test_a_better_window_raises_the_residents_maximum_and_not_the_models(survey)
     assert dump_model(model) == saved
 
     fixed, readings = replace(model, maximum=hmm.Maximum.FIXED), align(survey.scans, model.access_points)
-    assert len(fixed.live(FRESH_STATE, readings)[1]) == len(model.live(FRESH_STATE, readings)[1]) - len(
-        raised
-    )
+    assert fixed.live(FRESH_STATE, readings)[1] == FRESH_STATE
+
+    released = b"\x01\x00" + bytes(8 + len(model.access_points)) + raised  # a window of one scan came first
+    assert model.live(released, readings)[1] == model.live(raised, readings)[1]
 
 
 @pytest.mark.parametrize("criterion", ["bic", "aic"])

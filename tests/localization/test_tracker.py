@@ -10,8 +10,9 @@ from hearthwatch.clock import MINUTE
 from hearthwatch.domain.scans import NOT_HEARD
 from hearthwatch.localization import methods
 from hearthwatch.localization.locating import locate
-from hearthwatch.localization.method import FRESH_STATE, SETTLING_BLOCK, align, settled_until
+from hearthwatch.localization.method import SETTLING_BLOCK, align, settled_until
 from hearthwatch.localization.model_file import dump_model
+from hearthwatch.localization.stages import StageStates, estimate_live, estimate_settled
 from hearthwatch.simulator import (
     Watch,
     presence_at,
@@ -49,9 +50,9 @@ def same(first, second, count=None):
 @settings(max_examples=30)
 def test_live_estimates_and_state_do_not_depend_on_where_the_scans_are_cut(model, start, cut):
     readings = align(SCANS[start : start + 900], model.access_points)
-    whole, state = model.live(FRESH_STATE, readings)
-    first, between = model.live(FRESH_STATE, readings[:cut])
-    second, after = model.live(between, readings[cut:])
+    whole, state = estimate_live(model, StageStates(), readings)
+    first, between = estimate_live(model, StageStates(), readings[:cut])
+    second, after = estimate_live(model, between, readings[cut:])
     assert after == state
     assert np.array_equal(np.r_[first.probability, second.probability], whole.probability)
     assert np.array_equal(np.r_[first.presence, second.presence], whole.presence)
@@ -61,12 +62,12 @@ def test_live_estimates_and_state_do_not_depend_on_where_the_scans_are_cut(model
 @settings(max_examples=30)
 def test_settling_looks_at_most_ten_minutes_ahead_and_resumes_exactly(model, start, cut):
     readings = align(SCANS[start : start + 900], model.access_points)
-    whole, _ = model.settled(FRESH_STATE, readings, 0)
+    whole, _ = estimate_settled(model, StageStates(), readings, 0)
     final = int(np.searchsorted(readings.times, settled_until(readings.times[cut - 1])))
-    first, state = model.settled(FRESH_STATE, readings[:cut], final)
+    first, state = estimate_settled(model, StageStates(), readings[:cut], final)
     assert 2 * SETTLING_BLOCK == 10 * MINUTE
     assert same(first, whole, final)
-    rest, _ = model.settled(state, readings[final:], 0)
+    rest, _ = estimate_settled(model, state, readings[final:], 0)
     assert np.array_equal(rest.presence, whole.presence[final:])
     assert np.array_equal(rest.probability, whole.probability[final:])
 

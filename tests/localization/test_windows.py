@@ -13,6 +13,7 @@ from hearthwatch.errors import InputError
 from hearthwatch.localization.method import FRESH_STATE, align
 from hearthwatch.localization.methods import train, with_window
 from hearthwatch.localization.model_file import dump_model, load_model
+from hearthwatch.localization.stages import StageStates, estimate_live, estimate_settled
 from hearthwatch.localization.windows import LONGEST_GAP, run_bounds, window_lengths
 from hearthwatch.research import scans_from_arrays, survey_from_arrays
 
@@ -61,12 +62,12 @@ def test_answers_are_the_same_to_the_bit_however_scans_are_cut(model, readings, 
     readings = replace(readings, times=gaps.cumsum())
     readings.rssi[50:80] = NOT_HEARD
     readings.rssi[100:130] = readings.rssi[100]
-    whole, last_state = model.live(FRESH_STATE, readings)
-    state, parts = FRESH_STATE, []
+    whole, last_state = estimate_live(model, StageStates(), readings)
+    state, parts = StageStates(), []
     for first, end in pairwise(
         [0, 0, *np.sort(random.integers(0, len(readings), 4**seed * 3)), len(readings)]
     ):
-        part, state = model.live(state, readings[first:end])
+        part, state = estimate_live(model, state, readings[first:end])
         parts.append(astuple(part))
     assert state == last_state
     for expected, pieces in zip(astuple(whole), zip(*parts, strict=True), strict=True):
@@ -74,13 +75,14 @@ def test_answers_are_the_same_to_the_bit_however_scans_are_cut(model, readings, 
 
 
 def test_the_state_does_not_grow_with_the_scans_seen(model, readings):
-    assert len(model.live(FRESH_STATE, readings[:30])[1]) == len(model.live(FRESH_STATE, readings)[1])
+    early, late = (estimate_live(model, StageStates(), readings[:end])[1] for end in (30, None))
+    assert list(map(len, early)) == list(map(len, late))
 
 
 def test_settled_estimates_are_the_live_ones_with_the_state_at_the_cut(model, readings):
-    estimates, state = model.settled(FRESH_STATE, readings, 77)
-    assert np.array_equal(estimates.scores, model.live(FRESH_STATE, readings)[0].scores)
-    assert state == model.live(FRESH_STATE, readings[:77])[1]
+    estimates, state = estimate_settled(model, StageStates(), readings, 77)
+    assert np.array_equal(estimates.scores, estimate_live(model, StageStates(), readings)[0].scores)
+    assert state == estimate_live(model, StageStates(), readings[:77])[1]
 
 
 @pytest.mark.parametrize("method", ["hmm", "hmm-dmd"])

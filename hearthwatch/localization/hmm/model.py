@@ -13,11 +13,12 @@ from numpy.typing import NDArray
 from hearthwatch.compiling import kernel
 from hearthwatch.domain.scans import NOT_HEARD, Survey
 from hearthwatch.errors import InputError
+from hearthwatch.localization.best_of_window import WindowedModel
 from hearthwatch.localization.hmm.discrete import Alphabet, Symbols, fit, look_up
 from hearthwatch.localization.hmm.options import Maximum, Options
 from hearthwatch.localization.markov import Chains, Floats, forward, side_by_side
 from hearthwatch.localization.model_file import checked
-from hearthwatch.localization.windows import LONGEST_WINDOW, WindowedModel, check_range, run_bounds
+from hearthwatch.localization.windows import LONGEST_WINDOW, check_range, run_bounds
 
 _BLOCK = 64  # windows whose likelihoods are looked up together, and stay in the processor's cache
 _MAXIMUMS = (Maximum.NONE, Maximum.FIXED, Maximum.RAISED)  # as a model file numbers them
@@ -58,6 +59,7 @@ class HmmModel(WindowedModel):
         symbols = self.alphabet.symbols(rssi)
         if self.maximum != Maximum.RAISED:
             return _score(self.chains, self.emission, symbols, lengths, self.maxima, raising=False), b""
+        adapted = adapted[-self.maxima.nbytes :]  # a state of database schema 10 has a window before them
         maxima = np.frombuffer(adapted or self.maxima.data, np.float32).reshape(self.maxima.shape).copy()
         return _score(self.chains, self.emission, symbols, lengths, maxima, raising=True), maxima.tobytes()
 

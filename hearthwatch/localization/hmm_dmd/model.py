@@ -10,18 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hearthwatch.domain.scans import Scans, Survey
+from hearthwatch.localization.best_of_window import WindowedModel
 from hearthwatch.localization.hmm_dmd.features import Features
 from hearthwatch.localization.hmm_dmd.mixture import MixtureFit, Mixtures
 from hearthwatch.localization.hmm_dmd.options import Options
 from hearthwatch.localization.markov import Chains, Floats, baum_welch, random_chains, side_by_side, viterbi
 from hearthwatch.localization.model_file import checked
-from hearthwatch.localization.windows import (
-    LONGEST_WINDOW,
-    WindowedModel,
-    check_range,
-    run_bounds,
-    window_lengths,
-)
+from hearthwatch.localization.windows import LONGEST_WINDOW, check_range, run_bounds, window_lengths
 
 _BLOCK = 512  # windows worked on at once, which bounds memory
 _WANTED_FRAMES = 200  # for each place; a shorter survey is cut into frames again, from other offsets

@@ -50,7 +50,7 @@ class ReadingArrays(NamedTuple):
     """`Readings`, in a form that numba takes."""
 
     times: NDArray[np.int64]
-    rssi: NDArray[np.int8]
+    series: NDArray[np.int8]  # the earlier scans of the window, and then these
     strangers: NDArray[np.int16]
     off_wrist: NDArray[np.bool_]
 
@@ -67,19 +67,18 @@ class EstimateArrays(NamedTuple):
 @step
 def _filter(
     radio: RadioMap,
-    window: int,
     memory: Record,
     recent: Records,
     belief: Floats,
     time: int,
-    scan: NDArray[np.int8],
+    window: NDArray[np.int8],
     chances: Floats,
     likelihood: Floats,
 ) -> None:
-    """Take one new scan of the home into the state, and write the transition and likelihood that it had."""
+    """Take a window's last scan into the state, and write the transition and likelihood that it had."""
     table, rooms = radio.spots, len(radio.spot_weights)
-    trusted = np.empty(len(scan), np.int8)
-    raw_change, compared = recent_readings.follow(recent, scan, window, trusted)
+    trusted = np.empty(window.shape[1], np.int8)
+    raw_change, compared = recent_readings.follow(recent, window, trusted)
     change = raw_change / max(1.0, NOISY_MARGIN * memory.usual_change)
     memory.usual_change += (raw_change - memory.usual_change) / NOISY_SCANS
 
@@ -194,7 +193,9 @@ def estimate(
     estimates: EstimateArrays,
 ) -> None:
     """Fill `estimates`, and leave `state` as it is after the first `final` scans."""
-    times, rssi, strangers, off_wrist = readings
+    times, series, strangers, off_wrist = readings
+    earlier = len(series) - len(times)
+    rssi = series[earlier:]
     presence, probability, scores, radio_changed = estimates
     n, m, places = len(times), rssi.shape[1], len(radio.doors)
     beliefs, likelihoods = np.empty((n, 2, places), np.float32), np.empty((n, 2, places), np.float32)
@@ -217,7 +218,8 @@ def estimate(
         where[scan] = away_and_drift.whereabouts(memory, time, known, strangers[scan], radio.has_neighbours)
         chances[scan, room_filter.RISE] = 0  # no transition: a scan repeated from a cache is no evidence
         if where[scan] == away_and_drift.HOME and not recent_readings.repeats(recent, rssi[scan]):
-            _filter(radio, window, memory, recent, belief, time, rssi[scan], chances[scan], likelihoods[scan])
+            last_scans = series[max(earlier + scan + 1 - window, 0) : earlier + scan + 1]
+            _filter(radio, memory, recent, belief, time, last_scans, chances[scan], likelihoods[scan])
         if where[scan] == away_and_drift.HOME and memory.misfit > GROSS_MISFIT:
             where[scan] = away_and_drift.LOST
         away_and_drift.check_radio(memory, time, where[scan], off_wrist[scan])

@@ -55,7 +55,7 @@ class Tracker:
             raise ValueError("the state or the readings belong to another model")
         given = ReadingArrays(
             _plain(readings.times),
-            _plain(readings.rssi),
+            readings.series(),
             _plain(readings.strangers),
             _plain(readings.off_wrist),
         )

@@ -65,15 +65,13 @@ def has_moved(trace: Record) -> bool:
 
 
 @step
-def follow(
-    traces: Records, scan: NDArray[np.int8], window: int, trusted: NDArray[np.int8]
-) -> tuple[float, int]:
-    """Take in a scan, and copy it to `trusted` with IGNORED for what is stale, dead or moved.
+def follow(traces: Records, window: NDArray[np.int8], trusted: NDArray[np.int8]) -> tuple[float, int]:
+    """Take in the last scan of an (S, m) window, and copy it to `trusted`, less what is stale, dead or moved.
 
     Returns its change, the mean of log(1 + (difference / jitter)²), and the number of readings behind that.
-    A level is an exponential mean whose readings are as old, on average, as those of the last `window` scans.
+    The difference is from the access point's level: its mean over the window before.
     """
-    product, compared = 1.0, 0
+    scan, product, compared = window[-1], 1.0, 0
     for i in range(len(scan)):
         trace = traces[i]
         if scan[i] != NOT_HEARD and trace.level == _NEVER_HEARD:  # a first reading is no movement
@@ -90,11 +88,22 @@ def follow(
             trusted[i] = IGNORED if is_dead(trace) or has_moved(trace) else NOT_HEARD
         else:
             trace.stuck = min(trace.stuck + moved, _MOST_TICKS) if scan[i] == trace.last else 0
-            trace.level += int(2 / (window + 1) * (scan[i] * _STEPS_A_DB - trace.level))
+            trace.level = _level(window, i)
             trace.missed = 0
             trusted[i] = IGNORED if is_stale(trace) or has_moved(trace) else scan[i]
         trace.last = scan[i]
     return change, compared
+
+
+@step
+def _level(window: NDArray[np.int8], access_point: int) -> int:
+    """The mean of an access point's readings in a window whose last scan heard it."""
+    total = heard = 0
+    for scan in range(len(window)):
+        if window[scan, access_point] != NOT_HEARD:
+            total += window[scan, access_point]
+            heard += 1
+    return int(total * _STEPS_A_DB / heard)
 
 
 @step
@@ -128,4 +137,4 @@ def _follow_all(
 ) -> None:
     start(traces)
     for scan in range(len(rssi)):
-        changes[scan] = follow(traces, rssi[scan], window, trusted[scan])[0]
+        changes[scan] = follow(traces, rssi[max(scan + 1 - window, 0) : scan + 1], trusted[scan])[0]

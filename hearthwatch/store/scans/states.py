@@ -36,6 +36,7 @@ class ResidentState:
     heard_at: int | None
     behind_ms: int | None
     catching_up: bool
+    window_state: bytes
 
 
 class Sender(NamedTuple):
@@ -59,7 +60,7 @@ def senders(db: Connection, watch_ids: Collection[int]) -> dict[int, Sender]:
                   charging_room, charging_from, charging_until, timezone,
                   s.resident_id, version, lane, to_millis(newest_at), cadence_ms, battery, charging,
                   clock_error_s, presence, probability, to_millis(since), radio_changed, s.model_id,
-                  method_state, stay_state, to_millis(heard_at), behind_ms, catching_up
+                  method_state, stay_state, to_millis(heard_at), behind_ms, catching_up, window_state
            FROM watches w
            JOIN residents r ON r.id = w.resident_id
            JOIN resident_states s ON s.resident_id = r.id
@@ -82,16 +83,16 @@ def save(db: Connection, states: Collection[ResidentState]) -> None:
                cadence_ms = n.cadence_ms, battery = n.battery, charging = n.charging,
                clock_error_s = n.clock_error_s, presence = n.presence, probability = n.probability,
                since = from_millis(n.since), radio_changed = n.radio_changed, model_id = n.model_id,
-               method_state = n.method_state, stay_state = n.stay_state,
+               window_state = n.window_state, method_state = n.method_state, stay_state = n.stay_state,
                heard_at = from_millis(n.heard_at), behind_ms = n.behind_ms, catching_up = n.catching_up
            FROM unnest(
                %b::int4[], %b::int8[], %b::int2[], %b::int8[], %b::int4[], %b::float4[], %b::bool[],
                %b::int4[], %b::int2[], %b::float4[], %b::int8[], %b::bool[], %b::int4[],
-               %b::bytea[], %b::bytea[], %b::int8[], %b::int8[], %b::bool[]
+               %b::bytea[], %b::bytea[], %b::int8[], %b::int8[], %b::bool[], %b::bytea[]
            ) AS n (
                resident_id, version, lane, newest_at, cadence_ms, battery, charging, clock_error_s,
                presence, probability, since, radio_changed, model_id, method_state, stay_state,
-               heard_at, behind_ms, catching_up
+               heard_at, behind_ms, catching_up, window_state
            )
            WHERE s.resident_id = n.resident_id AND s.version = n.version""",
         columns(map(attrgetter(*(field.name for field in fields(ResidentState))), states)),
