@@ -44,6 +44,9 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, rename=lambda name: PR
     public_url: str | None = None  # how watches and phones reach this server
 
     operator_url: str | None = None  # Apprise URLs, space-separated: who is told when the system fails
+    email_url: str | None = None  # Apprise URLs of the accounts through which contacts are sent e-mail,
+    sms_url: str | None = None  # sent text messages,
+    voice_url: str | None = None  # and called
     heartbeat_url: str | None = None  # called only while live checks and delivery both work
     prometheus_url: str | None = None  # its firing rules are passed on to the operator
 

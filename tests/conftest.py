@@ -24,7 +24,7 @@ from hearthwatch.store.migrations import has_timescale, migrate, migrations
 from tests import waiting
 from tests.webhook import Webhook
 
-pytest_plugins = ["tests.family", "tests.small_home"]
+pytest_plugins = ["tests.family", "tests.providers", "tests.small_home"]
 
 hypothesis.settings.register_profile(
     "seeded",

@@ -2,7 +2,7 @@
 
 from hearthwatch.actions.actor import Actor
 from hearthwatch.alerts import lifecycle
-from hearthwatch.alerts.channels import check_url
+from hearthwatch.alerts.apprise_urls import check_url
 from hearthwatch.domain import parse
 from hearthwatch.errors import InputError
 from hearthwatch.store.alerts import alerts, contacts

@@ -1,7 +1,7 @@
 """The words of alerts and digests. All of it is plain text, which each channel escapes in its own way."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from zoneinfo import ZoneInfo
 
@@ -17,6 +17,19 @@ class Message:
     title: str
     body: str
     urgent: bool = False
+    incident: str | None = None  # what an urgent message opens, and a calm one with the same name closes
+
+
+def shortened(message: Message, characters: int) -> Message:
+    """Cut to that length, title included. Its last line stays whole, since that is where a link is."""
+    room = characters - len(f"{message.title}\r\n")
+    if len(message.body) <= room:
+        return message
+    text, _, last = message.body.rpartition("\n")
+    if not text or len(last) > room - len("...\n"):
+        text, last = message.body, ""
+    ending = f"...\n{last}".rstrip()  # three dots, since an ellipsis would halve what a text message holds
+    return replace(message, body=text[: max(room - len(ending), 0)] + ending)
 
 
 def alert_message(alert: Alert, link: str, now: int) -> Message:

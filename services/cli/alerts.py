@@ -11,7 +11,7 @@ import typer
 
 from hearthwatch.actions import contacts, tuning
 from hearthwatch.alerts import lifecycle, pauses
-from hearthwatch.alerts.channels import SEND_SECONDS
+from hearthwatch.alerts.apprise_urls import SEND_SECONDS
 from hearthwatch.alerts.watchdog import warnings
 from hearthwatch.clock import to_datetime, wall_clock
 from hearthwatch.domain import parse

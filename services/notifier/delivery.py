@@ -95,7 +95,7 @@ class Courier:
             if delivery.url is None:
                 failure = channels.send_to_operator(self._settings.operator_url, message)
             else:
-                failure = channels.send_to_contact(delivery.url, delivery.trusted, message)
+                failure = channels.send_to_contact(delivery.url, delivery.trusted, message, self._settings)
         except Exception as error:  # its text may quote the URL
             failure = f"sending failed with {type(error).__name__}"
         self._outcomes.put((delivery, failure))

@@ -82,7 +82,7 @@ class OutageMonitor:
             if address is None:
                 failure = channels.send_to_operator(self._settings.operator_url, message)
             else:
-                failure = channels.send_to_contact(address.url, address.trusted, message)
+                failure = channels.send_to_contact(address.url, address.trusted, message, self._settings)
             if failure is None:
                 self._told.add(address.contact_id if address else OPERATOR)
 

@@ -9,6 +9,7 @@ import psycopg
 from prometheus_client import Gauge
 
 from hearthwatch.alerts.channels import check_operator_urls
+from hearthwatch.alerts.providers import check_providers
 from hearthwatch.clock import Clock, wall_clock
 from hearthwatch.settings import Settings
 from hearthwatch.store.connection import Pool, open_pool
@@ -28,6 +29,7 @@ log = logging.getLogger(__name__)
 class Notifier:
     def __init__(self, settings: Settings, stop: threading.Event, clock: Clock = wall_clock) -> None:
         check_operator_urls(settings.operator_url or "")
+        check_providers(settings)
         self._courier = Courier(settings)
         self._sentry = OutageMonitor(settings, clock())
         self._relay = Relay(settings, clock()) if settings.prometheus_url and settings.operator_url else None

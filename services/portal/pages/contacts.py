@@ -3,7 +3,7 @@
 import secrets
 
 from hearthwatch.actions import contacts
-from hearthwatch.alerts.channels import EXAMPLES
+from hearthwatch.alerts.apprise_urls import EXAMPLES
 from hearthwatch.store.alerts.contacts import contacts_of, find_contact, team_hours
 
 from ..formats import timezone_names

@@ -11,11 +11,12 @@ from apprise import Apprise, NotifyFormat
 
 from hearthwatch.actions.actor import Actor
 from hearthwatch.actions.contacts import add_contact
-from hearthwatch.alerts import channels, lifecycle, pauses
+from hearthwatch.alerts import apprise_urls, channels, lifecycle, pauses
 from hearthwatch.clock import DAY, MINUTE, SECOND
 from hearthwatch.domain.alerts import AlertEvent
 from hearthwatch.errors import InputError
 from hearthwatch.services.notifier.delivery import LEASE, Courier
+from hearthwatch.settings import Settings
 from hearthwatch.store.alerts import alerts, outbox
 from hearthwatch.store.alerts.contacts import find_contact
 from hearthwatch.store.connection import connect
@@ -23,6 +24,10 @@ from hearthwatch.store.people.households import ensure_team
 from hearthwatch.text.notifications import Message
 
 AWKWARD = "<b>O'Neil</b> *Zoë* :smile:"
+
+
+def send(url, trusted, message):
+    return channels.send_to_contact(url, trusted, message, Settings())
 
 
 def test_an_alert_arrives_by_mail_as_plain_text(new_family, mailbox, deliver, settings, noon):
@@ -38,33 +43,20 @@ def test_an_alert_arrives_by_mail_as_plain_text(new_family, mailbox, deliver, se
 
 def test_an_urgent_alert_reaches_ntfy_as_plain_text(webhook):
     url = f"{webhook.url('topic', 'ntfy')}?mode=private"
-    assert channels.send_to_contact(url, True, Message(AWKWARD, AWKWARD, urgent=True)) is None
+    assert send(url, True, Message(AWKWARD, AWKWARD, urgent=True)) is None
     [(_, request)] = webhook.requests
     assert (request["title"], request["message"], request["topic"]) == (AWKWARD, AWKWARD, "topic")
 
 
 def test_telegram_is_given_escaped_text(monkeypatch):
     sent = []
-    telegram = type(Apprise.instantiate(channels.EXAMPLES["Telegram"]))
+    telegram = type(Apprise.instantiate(apprise_urls.EXAMPLES["Telegram"]))
     monkeypatch.setattr(telegram, "send", lambda self, body, **more: sent.append((body, more)) or True)
-    channels.send_to_contact(channels.EXAMPLES["Telegram"], True, Message("<u>Ada</u>", "<a href='x'>y</a>"))
+    send(apprise_urls.EXAMPLES["Telegram"], True, Message("<u>Ada</u>", "<a href='x'>y</a>"))
     [(body, more)] = sent
     assert more["body_format"] == NotifyFormat.HTML
     assert "&lt;u&gt;Ada" in body
     assert "&lt;a" in body
-
-
-def test_a_long_text_message_is_split_and_keeps_its_link_whole(monkeypatch):
-    sent = []
-    twilio = type(Apprise.instantiate(channels.EXAMPLES["SMS by Twilio"]))
-    monkeypatch.setattr(twilio, "send", lambda self, body, **_: sent.append(body) or True)
-    monkeypatch.setattr(twilio, "request_rate_per_sec", 0)
-    link = "https://care.example.org/a/" + "f" * 32
-    for words in range(10, 70):
-        sent.clear()
-        message = Message("Urgent: Ada", f"{'word ' * words}\nSay that you are on it: {link}")
-        channels.send_to_contact(channels.EXAMPLES["SMS by Twilio"], True, message)
-        assert any(link in part for part in sent)
 
 
 def test_a_failed_delivery_is_passed_on_at_once_shown_and_tried_again(db, family, webhook, deliver, noon):
@@ -167,7 +159,7 @@ def test_only_a_trusted_address_may_lead_into_the_servers_own_network(db, family
     for url in (webhook.url("hook"), mailbox.url, f"{webhook.url('topic', 'ntfy')}?mode=private"):
         with pytest.raises(InputError, match="private network"):
             add_contact(db, Actor("Sam", "Sam", 0), family.team, "Anna", url)
-        assert "public address" in channels.send_to_contact(url, False, Message("Title", "Body"))
+        assert "public address" in send(url, False, Message("Title", "Body"))
     assert not webhook.requests
     assert not mailbox.messages
 
@@ -192,16 +184,16 @@ def rebinding(monkeypatch):
 def test_a_name_that_turns_private_after_its_check_is_not_connected_to(rebinding, webhook, mailbox):
     urls = [webhook.url("hook"), mailbox.url, f"{webhook.url('topic', 'ntfy')}?mode=private"]
     for url in map(rebinding, urls):
-        assert channels.check_url(url, trusted=False)
-        assert "could not be reached" in channels.send_to_contact(url, False, Message("Title", "Body"))
+        assert apprise_urls.check_url(url, trusted=False)
+        assert "could not be reached" in send(url, False, Message("Title", "Body"))
     assert webhook.requests == mailbox.messages == []
     for url in map(rebinding, urls):
-        assert channels.send_to_contact(url, True, Message("Title", "Body")) is None
+        assert send(url, True, Message("Title", "Body")) is None
 
 
 def test_the_machines_own_proxy_may_be_private(rebinding, webhook, monkeypatch):
     monkeypatch.setenv("http_proxy", webhook.url("", "http"))
-    assert channels.send_to_contact("json://rebind.test/hook", False, Message("Title", "Body")) is None
+    assert send("json://rebind.test/hook", False, Message("Title", "Body")) is None
     assert webhook.paths() == ["http://rebind.test/hook"]
 
 
@@ -221,21 +213,21 @@ def test_dozens_of_dead_channels_do_not_hold_up_an_alert(db, family, webhook, se
 
 def test_a_redirect_is_not_followed_and_is_no_delivery(webhook):
     webhook.statuses["moved"] = 307
-    assert channels.send_to_contact(webhook.url("moved"), True, Message("Title", "Body"))
+    assert send(webhook.url("moved"), True, Message("Title", "Body"))
     assert webhook.paths() == ["moved"]
 
 
 @pytest.mark.parametrize("option", ["redirect=yes", "optional=yes", "rto=999", "format=html", "template=x"])
 def test_options_that_could_hide_a_failure_or_read_a_file_are_refused(webhook, option):
     with pytest.raises(InputError, match="only these options"):
-        channels.check_url(f"{webhook.url('hook')}?{option}", trusted=True)
+        apprise_urls.check_url(f"{webhook.url('hook')}?{option}", trusted=True)
 
 
 def test_no_scheme_acts_on_the_server_itself(webhook):
     local = {"syslog", "dbus", "glib", "gio", "qt", "kde", "gnome", "macosx", "windows", "blink1", "cups"}
-    assert not local & channels.SCHEMES
+    assert not local & apprise_urls.SCHEMES
     with pytest.raises(InputError, match="starts with one of"):
-        channels.check_url(webhook.url("hook", "apprise"), trusted=True)
+        apprise_urls.check_url(webhook.url("hook", "apprise"), trusted=True)
 
 
 @pytest.mark.parametrize(
@@ -243,12 +235,12 @@ def test_no_scheme_acts_on_the_server_itself(webhook):
 )
 def test_a_malformed_address_is_refused_without_being_repeated(url):
     with pytest.raises(InputError) as refusal:
-        channels.check_url(url, trusted=True)
+        apprise_urls.check_url(url, trusted=True)
     assert "s3cret" not in str(refusal.value)
 
 
 def test_every_example_is_a_valid_address():
-    names = [channels.check_url(url, trusted=True) for url in channels.EXAMPLES.values()]
+    names = [apprise_urls.check_url(url, trusted=True) for url in apprise_urls.EXAMPLES.values()]
     assert names == ["E-Mail", "ntfy", "Telegram", "Twilio", "JSON"]
 
 
