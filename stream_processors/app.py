@@ -1,10 +1,20 @@
-"""The Faust app. It acknowledges a message only after the transaction that stores it has committed."""
+"""The Faust app. Its one agent takes uploads through five steps.
+
+1. Decode each Kafka record.
+2. Window: put each resident's new scans behind their last ones, making S-length sequences.
+3. Estimate a room from each scan's window.
+4. Store the scans, the estimates and the windows.
+5. Acknowledge the records, only now that those have been committed.
+
+Steps 2 to 4 are one transaction, `hearthwatch.pipeline.transaction`. The windows are kept in it, not in a
+Faust table, so that no crash or rebalance can part them from the estimates that they gave.
+"""
 
 import asyncio
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
-from typing import Any
+from typing import Any, cast
 
 import faust
 import mode
@@ -18,7 +28,7 @@ from hearthwatch.pipeline.transaction import Arrival, Undecodable, process_batch
 from hearthwatch.store.connection import open_pool
 from hearthwatch.topic import from_bytes
 
-from .transport import Transport
+from .transport import Run, Transport
 
 RUN_RECORDS = 500  # at most, from one fetch; see `transport`
 BATCH_RUNS, BATCH_SECONDS = 16, 0.1
@@ -30,6 +40,28 @@ log = logging.getLogger(__name__)
 
 def create_app(group: str, topic: str, database_url: str, **connection: Any) -> faust.App:
     """`connection` is Faust's own settings for the broker and the data folder."""
+    app = faust_app(group, **connection)
+    pool, models = open_pool(database_url, size=1), ModelCache()
+
+    # Raw values: a codec's error would acknowledge the message, and throw into the agent.
+    @app.agent(app.topic(topic, key_serializer="raw", value_serializer="raw"), concurrency=1)
+    async def locate_residents(stream: Any) -> None:  # Faust's own types have no `noack_take`
+        # `take` and plain iteration acknowledge even when the agent raises.
+        async for events in stream.noack_take(BATCH_RUNS, within=BATCH_SECONDS):
+            for records in _transactions(events):
+                arrivals = [_decode(record) for record in records]
+                await _when_database_answers(window_estimate_and_store, arrivals)
+            await _acknowledge(stream, events)
+
+    def window_estimate_and_store(arrivals: Sequence[Arrival]) -> None:
+        with pool.connection() as db:
+            process_batch(db, models, arrivals, wall_clock())
+
+    return app
+
+
+def faust_app(group: str, **connection: Any) -> faust.App:
+    """An app with no agent yet, whose every message is a `Run`."""
     app = faust.App(
         group,
         **connection,
@@ -48,39 +80,41 @@ def create_app(group: str, topic: str, database_url: str, **connection: Any) -> 
         consumer_metadata_max_age_ms=10_000,  # how long one waits whose broker did not know the topic yet
     )
     app.transport = Transport(app.conf.broker_consumer, app)
-    pool, models = open_pool(database_url, size=1), ModelCache()
-
-    def write(records: Sequence[ConsumerRecord]) -> None:
-        with pool.connection() as db:
-            process_batch(db, models, [_arrival(record) for record in records], wall_clock())
-
-    async def write_when_possible(records: Sequence[ConsumerRecord]) -> None:
-        while True:
-            try:
-                return await asyncio.to_thread(write, records)
-            except psycopg.OperationalError as error:
-                log.warning("waiting for the database (%s)", type(error).__name__)
-                await asyncio.sleep(1)
-
-    # Raw values: a codec's error would acknowledge the message, and throw into the agent.
-    @app.agent(app.topic(topic, key_serializer="raw", value_serializer="raw"), concurrency=1)
-    async def store_scans(stream: Any) -> None:  # Faust's own types have no `noack_take`
-        # `take` and plain iteration acknowledge even when the agent raises.
-        async for events in stream.noack_take(BATCH_RUNS, within=BATCH_SECONDS):
-            records = (record for event in events for record in event.message.value.records)
-            while batch := list(islice(records, TRANSACTION_RECORDS)):
-                await asyncio.wait_for(write_when_possible(batch), WRITE_SECONDS)
-            for event in events:
-                event.message.value.stored = True
-                await stream.ack(event)
-
     return app
 
 
-def _arrival(record: ConsumerRecord) -> Arrival:
+def _transactions(events: Sequence[faust.EventT[Any]]) -> Iterator[list[ConsumerRecord]]:
+    records = (record for event in events for record in _run_of(event).records)
+    while some := list(islice(records, TRANSACTION_RECORDS)):
+        yield some
+
+
+def _decode(record: ConsumerRecord) -> Arrival:
     try:
         return Arrival(record.partition, from_bytes(record.value or b""))
     except InputError as error:
         key = record.key or b""
         resident = int(key) if key.isdigit() and len(key) < 10 else None
         return Arrival(record.partition, Undecodable(resident, record.value or b"", ascii(str(error))[1:-1]))
+
+
+async def _when_database_answers(
+    work: Callable[[Sequence[Arrival]], None], arrivals: Sequence[Arrival]
+) -> None:
+    async with asyncio.timeout(WRITE_SECONDS):
+        while True:
+            try:
+                return await asyncio.to_thread(work, arrivals)
+            except psycopg.OperationalError as error:
+                log.warning("waiting for the database (%s)", type(error).__name__)
+                await asyncio.sleep(1)
+
+
+async def _acknowledge(stream: Any, events: Sequence[faust.EventT[Any]]) -> None:
+    for event in events:
+        _run_of(event).stored = True
+        await stream.ack(event)
+
+
+def _run_of(event: faust.EventT[Any]) -> Run:
+    return cast(Run, event.message.value)
