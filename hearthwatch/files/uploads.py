@@ -51,4 +51,5 @@ def _scans(file: str, lines: Iterable[str], survey: bool) -> Iterator[tuple[Scan
         except ValueError as error:
             raise InputError(f"{file}, line {number}, field room: {error}") from None
         for scan in line.scans:
-            yield scan, room
+            if scan.rssi is not None:  # a sign of life shows no place
+                yield scan, room

@@ -1,20 +1,22 @@
 """What each message of a batch adds. Repeats are left out, and what cannot be believed is set aside."""
 
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left
 from collections import defaultdict
 from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
 from hearthwatch.clock import SECOND, to_millis
-from hearthwatch.domain.scans import Scans
+from hearthwatch.domain.entries import Entries
 from hearthwatch.errors import InputError
 from hearthwatch.pipeline.live_estimates import LiveEstimator
+from hearthwatch.pipeline.live_stays import advance
 from hearthwatch.protocols.messages import CLOCK_TOLERANCE, Scan, ScanMessage, clock_fault, encode, scans_of
-from hearthwatch.protocols.packing import ROW_SPAN, last_status, pack_no_estimates, unpack_scans
+from hearthwatch.protocols.packing import ROW_SPAN, unpack_entries
 from hearthwatch.store.connection import Connection
 from hearthwatch.store.scans import surveys
 from hearthwatch.store.scans.states import ResidentState, Sender
+from hearthwatch.store.scans.stays import StayRow
 from hearthwatch.store.scans.uploads import SetAside, UploadRow
 from hearthwatch.topic import PackedUpload, pack, unpack
 
@@ -36,6 +38,7 @@ class Batch:
 
     states: dict[int, ResidentState] = field(default_factory=dict)
     uploads: list[UploadRow] = field(default_factory=list)
+    ended_stays: list[StayRow] = field(default_factory=list)
     late_scans: list[tuple[int, int]] = field(default_factory=list)
     set_aside: list[SetAside] = field(default_factory=list)
     stored: int = 0
@@ -44,8 +47,8 @@ class Batch:
 
     def add_packed(self, upload: PackedUpload, lane: int) -> None:
         """It is stored as it came, unless some of it must be left out."""
-        scans = unpack_scans(upload.first_at, upload.scans)
-        times, received = scans.times.tolist(), min(upload.received, self.now)
+        entries = unpack_entries(upload.first_at, upload.scans, upload.watch)
+        times, received = entries.scans.times.tolist(), min(upload.received, self.now)
         sender, seen = self._sender(upload), self.seen[upload.watch]
         if (
             sender is None
@@ -58,7 +61,7 @@ class Batch:
         else:
             seen.update(times)
             self._hear(sender.state, lane, received, upload.sent)
-            self._add_row(sender, received, upload, scans)
+            self._add_row(sender, received, upload, entries)
 
     def add(self, message: ScanMessage, lane: int) -> None:
         received = min(to_millis(message.received), self.now)
@@ -75,7 +78,8 @@ class Batch:
             while times:
                 count = bisect_left(times, times[0] + ROW_SPAN)
                 upload = pack(message, [usable[time] for time in times[:count]])
-                self._add_row(sender, received, upload, unpack_scans(upload.first_at, upload.scans))
+                entries = unpack_entries(upload.first_at, upload.scans, upload.watch)
+                self._add_row(sender, received, upload, entries)
                 del times[:count]
 
     def _sender(self, message: PackedUpload | ScanMessage) -> Sender | None:
@@ -104,29 +108,24 @@ class Batch:
             self._set_aside(replace(message, scans=scans), received, fault, _CLOCK_FAULTS[fault])
         return usable
 
-    def _add_row(self, sender: Sender, received: int, upload: PackedUpload, scans: Scans) -> None:
-        state, row_at, count = sender.state, upload.first_at, len(scans)
-        late, estimates = 0, b""
-        if state.newest_at is not None and row_at <= state.newest_at:
-            late = bisect_right(scans.times, state.newest_at)
+    def _add_row(self, sender: Sender, received: int, upload: PackedUpload, entries: Entries) -> None:
+        state, row_at, last = sender.state, upload.first_at, entries.scans.times.item(-1)
+        if state.last_entry_at is not None and row_at <= state.last_entry_at:
             self.late_scans.append((upload.resident, row_at))
-            estimates, scans = pack_no_estimates(row_at, scans.times[:late]), scans[late:]
-        if late < count:
-            state.newest_at = newest = scans.times.item(-1)
-            behind, before = max(received - newest, 0), state.behind_ms or 0
-            state.behind_ms = behind
+        if state.last_entry_at is None or last > state.last_entry_at:
+            behind, before = max(received - last, 0), state.behind_ms or 0
+            state.last_entry_at, state.behind_ms = last, behind
             state.catching_up = behind > CLOCK_TOLERANCE and abs(behind - before) > _STEADY_LAG
-            # A watch that has stopped saying, such as a replacement, says nothing.
-            state.battery, state.charging = last_status(upload.scans, late, count)
-            estimates += self.estimator.estimate(sender, row_at, scans)
+        estimates, ended = advance(self.estimator, sender, row_at, entries)
+        self.ended_stays += ended
         self.uploads.append(
             UploadRow(received, row_at, upload.resident, upload.watch, upload.scans, estimates)
         )
-        self.stored += count
+        self.stored += len(entries)
         self.dropped += upload.dropped
 
     def _add_survey(self, message: ScanMessage, room: str, sender: Sender, received: int) -> None:
-        scans, dropped = scans_of(message.scans)
+        scans, dropped = scans_of([scan for scan in message.scans if scan.rssi is not None])
         try:
             with self.db.transaction():
                 surveys.add_scans(self.db, sender.home_id, room, scans)

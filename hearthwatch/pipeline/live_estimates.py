@@ -1,21 +1,21 @@
-"""Follows a resident through new scans: their live estimates, their stays, and the state between calls."""
+"""New scans to live estimates, by the model in force, whose state the resident carries between calls."""
 
 import logging
 from bisect import bisect_left
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
+import numpy as np
 import psycopg
+from numpy.typing import NDArray
 from prometheus_client import Counter
 
 from hearthwatch.domain.scans import Scans
-from hearthwatch.domain.segmenting import segment
 from hearthwatch.localization.method import align, permille
 from hearthwatch.localization.stages import StageStates, estimate_live
 from hearthwatch.pipeline.model_history import HomeModel, ModelCache
 from hearthwatch.protocols.packing import pack_estimates, pack_no_estimates
 from hearthwatch.store.connection import Connection
 from hearthwatch.store.scans.states import Sender
-from hearthwatch.store.scans.stays import StayRow
 
 MODEL_FAILURES = Counter("hearthwatch_model_failures", "Uploads kept without estimates, as a model failed.")
 
@@ -26,19 +26,24 @@ log = logging.getLogger(__name__)
 class LiveEstimator:
     db: Connection
     models: ModelCache
-    ended_stays: list[StayRow] = field(default_factory=list)
 
-    def estimate(self, sender: Sender, row_at: int, scans: Scans) -> bytes:
-        """The packed estimates of scans that are all newer than the resident's state, which moves on."""
+    def estimate(self, sender: Sender, row_at: int, scans: Scans) -> tuple[bytes, NDArray[np.int16] | None]:
+        """The packed estimates of scans that are all newer than the resident's state, which moves on.
+
+        With them comes each scan's presence, unless the home has no model that works.
+        """
         state, packed = sender.state, b""
+        earlier: list[NDArray[np.int16]] = []
         try:
             while sender.newest_model_id is not None:  # once for each model that was in force
                 home, replaced_at = self.models.in_force(self.db, sender.newest_model_id, scans.times.item(0))
                 count = len(scans) if replaced_at is None else bisect_left(scans.times, replaced_at)
                 if count == len(scans):
-                    return packed + self._estimate(sender, home, row_at, scans)
-                packed += self._estimate(sender, home, row_at, scans[:count])
-                scans = scans[count:]
+                    part, presence = self._estimate(sender, home, row_at, scans)
+                    return packed + part, np.concatenate([*earlier, presence]) if earlier else presence
+                part, presence = self._estimate(sender, home, row_at, scans[:count])
+                packed, scans = packed + part, scans[count:]
+                earlier.append(presence)
         except psycopg.Error:
             raise
         except Exception:  # one broken home must stop nobody else, nor seem to be well itself
@@ -47,9 +52,11 @@ class LiveEstimator:
             MODEL_FAILURES.inc()
             state.presence = state.probability = state.since = state.model_id = None
             state.radio_changed = True
-        return packed + pack_no_estimates(row_at, scans.times)
+        return packed + pack_no_estimates(row_at, scans.times), None
 
-    def _estimate(self, sender: Sender, home: HomeModel, row_at: int, scans: Scans) -> bytes:
+    def _estimate(
+        self, sender: Sender, home: HomeModel, row_at: int, scans: Scans
+    ) -> tuple[bytes, NDArray[np.int16]]:
         state = sender.state
         before = StageStates(state.window_state, state.method_state)
         estimates, (state.window_state, state.method_state) = estimate_live(
@@ -58,12 +65,7 @@ class LiveEstimator:
             align(scans, home.model.access_points),
         )
         presence, probability = home.presences.take(estimates.presence), permille(estimates.probability)
-        lived = presence if sender.habit is None else sender.habit.applied(scans.times, presence)
-        table, state.cadence_ms, state.stay_state = segment(scans.times, lived, state.stay_state)
-        *ended, (state.since, _, state.presence) = table.tolist()
-        for start, end, where in ended:
-            self.ended_stays.append((state.resident_id, start, end, where))
         state.model_id = home.id
         state.probability = probability.item(-1) / 1000
         state.radio_changed = estimates.radio_changed.item(-1)
-        return pack_estimates(row_at, scans.times, presence, probability)
+        return pack_estimates(row_at, scans.times, presence, probability), presence

@@ -7,18 +7,19 @@ from itertools import islice
 import msgspec
 import numpy as np
 import psycopg
+from numpy.typing import NDArray
 from prometheus_client import Counter
 
 from hearthwatch.clock import DAY, MINUTE
-from hearthwatch.domain.scans import Scans
-from hearthwatch.domain.segmenting import cadences_at, segment
+from hearthwatch.domain.entries import STATUS_COLUMNS, TIME, Entries
+from hearthwatch.domain.evidence import SCORED, weigh
+from hearthwatch.domain.segmenting import Segmented, segment_entries
 from hearthwatch.localization.method import FRESH_STATE, SETTLING_BLOCK, align, join, settled_until
 from hearthwatch.localization.stages import StageStates, estimate_settled
 from hearthwatch.pipeline.model_history import ModelCache
 from hearthwatch.store.connection import Connection, allow_slow_transaction, join_by_key
 from hearthwatch.store.scans import settlings, uploads
 from hearthwatch.store.scans.settlings import Settled, SettledStay, Unsettled
-from hearthwatch.store.scans.stays import stay_rows
 from hearthwatch.store.scans.uploads import Period
 
 RESIDENTS_PER_TRANSACTION = 100
@@ -38,6 +39,7 @@ class Progress(msgspec.Struct, frozen=True, array_like=True, tag=1):
     method_state: bytes = FRESH_STATE
     stay_state: bytes = b""
     window_state: bytes = FRESH_STATE
+    evidence_state: bytes = b""
 
 
 def settle_due(db: Connection, models: ModelCache, now: int, hurry: bool = False) -> int:
@@ -94,46 +96,68 @@ def _next_period(resident: Unsettled) -> Period:
 
 
 def _settle(
-    db: Connection, models: ModelCache, resident: Unsettled, period: Period, rows: Sequence[tuple[int, Scans]]
+    db: Connection,
+    models: ModelCache,
+    resident: Unsettled,
+    period: Period,
+    rows: Sequence[tuple[int, Entries]],
 ) -> tuple[Settled, list[SettledStay]]:
     finished = period.end > resident.newest_at
     until = max(period.start, settled_until(min(period.end, resident.newest_at)))
     before = msgspec.msgpack.decode(resident.progress, type=Progress) if resident.progress else Progress()
-    model_id, states = before.model_id, StageStates(before.window_state, before.method_state)
-    times, presence = np.empty(0, np.int64), np.empty(0, np.int16)
 
     # At one instant, the older watch comes first.
-    parts = [scans for _, scans in sorted(rows, key=lambda row: row[0])]
-    start = period.start
-    while parts and start < period.end:  # once for each model that was in force
-        home, replaced_at = models.in_force(db, resident.newest_model_id, start)
-        end = min(period.end, replaced_at or period.end)
-        readings = join([align(scans, home.model.access_points) for scans in parts])
-        order = np.argsort(readings.times, kind="stable")
-        readings = readings[order[slice(*np.searchsorted(readings.times[order], (start, end)))]]
-        if len(readings):
-            final = int(np.searchsorted(readings.times, until))
-            own = states if home.id == model_id else StageStates()
-            estimates, after = estimate_settled(home.model, own, readings, final)
-            if final:
-                model_id, states = home.id, after
-            times = np.concatenate((times, readings.times))
-            presence = np.concatenate((presence, home.presences[estimates.presence]))
-        start = end
+    parts = [entries for _, entries in sorted(rows, key=lambda row: row[0])]
+    status = np.concatenate([np.empty((0, STATUS_COLUMNS), np.int64), *(part.status for part in parts)])
+    order = np.argsort(status[:, TIME], kind="stable")
+    order = order[slice(*np.searchsorted(status[order, TIME], (period.start, period.end)))]
+    status, times = status[order], status[order, TIME]
+    final = int(np.searchsorted(times, until))  # progress is saved after so many entries
 
-    if resident.habit is not None:
-        presence = resident.habit.applied(times, presence)
-    final = int(np.searchsorted(times, until))
-    stay_state = segment(times[:final], presence[:final], before.stay_state).state
-    progress = msgspec.msgpack.encode(Progress(model_id, states.method, stay_state, states.window))
-    # The stay that was open may now reach across the time before this period.
-    changed_from = min(
-        [period.start, *segment(times[:0], presence[:0], before.stay_state).stays.end.tolist()]
+    marks, early = weigh(status, before.evidence_state).marks, weigh(status[:final], before.evidence_state)
+    scored = marks & SCORED != 0
+    presence, model_id, states = _presences(
+        db, models, resident, parts, order[scored], times[scored], until, before
     )
+
+    def stays_of(count: int) -> Segmented:
+        return segment_entries(times[:count], marks[:count], presence, resident.habit, before.stay_state)
+
+    progress = msgspec.msgpack.encode(
+        Progress(model_id, states.method, stays_of(final).state, states.window, early.state)
+    )
+    # The stay that was open may now reach across the time before this period.
+    changed_from = min([period.start, *stays_of(0).stays.end.tolist()])
     result = Settled(
         resident.resident_id, resident.version if finished else None, changed_from, until, progress
     )
-    found = segment(times, presence, before.stay_state).stays
-    cadences = cadences_at(found.start, times, before.stay_state)
-    each = zip(stay_rows(resident.resident_id, found), cadences, strict=True)
-    return result, [(*row, cadence) for row, cadence in each]
+    return result, [
+        (resident.resident_id, start, end, where, cadence or None)
+        for start, end, where, cadence in stays_of(len(times)).table.tolist()
+    ]
+
+
+def _presences(
+    db: Connection,
+    models: ModelCache,
+    resident: Unsettled,
+    parts: Sequence[Entries],
+    rows: NDArray[np.intp],
+    times: NDArray[np.int64],
+    until: int,
+    before: Progress,
+) -> tuple[NDArray[np.int16], int | None, StageStates]:
+    """The presence of those `rows` of the parts, end to end, and the model and its states at `until`."""
+    model_id, states = before.model_id, StageStates(before.window_state, before.method_state)
+    presence, start = np.empty(len(rows), np.int16), 0
+    while start < len(rows):  # once for each model that was in force
+        home, replaced_at = models.in_force(db, resident.newest_model_id, int(times[start]))
+        end = len(rows) if replaced_at is None else int(np.searchsorted(times, replaced_at))
+        readings = join([align(part.scans, home.model.access_points) for part in parts])[rows[start:end]]
+        final = int(np.searchsorted(readings.times, until))
+        own = states if home.id == model_id else StageStates()
+        estimates, after = estimate_settled(home.model, own, readings, final)
+        if final:
+            model_id, states = home.id, after
+        presence[start:end], start = home.presences[estimates.presence], end
+    return presence, model_id, states

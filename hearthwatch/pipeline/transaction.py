@@ -97,7 +97,7 @@ def _write(db: Connection, models: ModelCache, arrivals: Sequence[Arrival], now:
     states.save(db, batch.states.values())  # fails if another worker got there first
     uploads.insert(db, batch.uploads)
     uploads.set_aside(db, batch.set_aside)
-    stays.queue_live_stays(db, estimator.ended_stays)
+    stays.queue_live_stays(db, batch.ended_stays)
     stays.queue_late_scans(db, batch.late_scans)
     heartbeats.record(db, beats)
     return batch
@@ -110,7 +110,7 @@ def _stored_times(
     periods = set()
     for message in messages:
         sender = senders.get(message.watch)
-        if sender is None or (newest := sender.state.newest_at) is None:
+        if sender is None or (newest := sender.state.last_entry_at) is None:
             continue
         if isinstance(message, ScanMessage):
             starts = [
@@ -122,8 +122,8 @@ def _stored_times(
             periods.add(Period(sender.state.resident_id, max(0, start), max(0, start) + ROW_SPAN))
     stored = defaultdict(set)
     for rows in uploads.scans_around(db, periods).values():
-        for watch_id, scans in rows:
-            stored[watch_id].update(scans.times.tolist())
+        for watch_id, entries in rows:
+            stored[watch_id].update(entries.scans.times.tolist())
     return stored
 
 

@@ -23,24 +23,27 @@ Time = Annotated[datetime, Meta(tz=True)]
 Id = Annotated[int, Meta(ge=1, le=2**31 - 1)]
 RoomName = Annotated[str, Meta(pattern=r"\S", max_length=60)]
 Dbm = Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)] | float  # whole numbers stay whole, and short
+Heard = Annotated[
+    dict[Annotated[str, Meta(min_length=1, max_length=64)], Dbm],
+    Meta(
+        max_length=MAX_ACCESS_POINTS_PER_SCAN,
+        description="dBm for each BSSID heard. -100 and 100 mean not heard. "
+        "Other readings outside -127 to -5 are impossible, and are dropped.",
+    ),
+]
+Steps = Annotated[int, Meta(ge=0, le=2**31 - 1, description="A running count, which may reset.")]
 Body = TypeVar("Body")
 
 
 class Scan(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True, gc=False):
-    """One Wi-Fi scan."""
+    """One Wi-Fi scan or, without `rssi`, a sign of life: the watch is alive, and has not moved."""
 
     time: Annotated[Time, Meta(description="When it was taken: RFC 3339, with an offset.")]
-    rssi: Annotated[
-        dict[Annotated[str, Meta(min_length=1, max_length=64)], Dbm],
-        Meta(
-            max_length=MAX_ACCESS_POINTS_PER_SCAN,
-            description="dBm for each BSSID heard. -100 and 100 mean not heard. "
-            "Other readings outside -127 to -5 are impossible, and are dropped.",
-        ),
-    ]
+    rssi: Heard | None = None
     battery: Annotated[float, Meta(ge=0, le=1, description="0 is empty, 1 is full.")] | None = None
     charging: bool | None = None
     worn: bool | None = None
+    steps: Steps | None = None
 
     @property
     def off_wrist(self) -> bool:
@@ -121,8 +124,11 @@ def clock_fault(time: int, received: int, paired: int) -> Literal["future", "bef
 
 
 def scans_of(scans: Sequence[Scan]) -> tuple[Scans, int]:
-    """The scans as arrays, in the order given, and how many impossible readings were dropped."""
-    heard = [scan.rssi for scan in scans]
+    """The scans as arrays, in the order given, and how many impossible readings were dropped.
+
+    A sign of life becomes a scan that heard nothing, so leave those out of what a model is given.
+    """
+    heard = [scan.rssi or {} for scan in scans]
     names = list(chain.from_iterable(heard))
     access_points, rssi, dropped = tabulate(
         np.array([len(readings) for readings in heard], np.int64),

@@ -47,8 +47,9 @@ class Intake:
     def accept(
         self, watch: Watch, scans: Sequence[Scan], sent: Time | None = None, room: str | None = None
     ) -> Awaitable[Receipt]:
-        """Keep the scans, or raise `RefusalError`. Those of a room given or being surveyed are a survey's.
+        """Keep a known watch's decoded entries, whichever protocol they came by, or raise `RefusalError`.
 
+        Scans of a room that is given, or is being surveyed, are a survey's.
         Not a coroutine, so that the decoded scans are freed while they are still in the CPU's cache.
         """
         if not self.batcher.working:  # refuse at once; heartbeats find out when it works again
@@ -60,6 +61,8 @@ class Intake:
         slow_by = 0 if sent is None else now - to_millis(sent)  # a survey's times are the server's
 
         def room_of(scan: Scan) -> str | None:
+            if scan.rssi is None:  # a sign of life is no part of a survey
+                return None
             return room or (watch.survey_room and watch.surveyed_room(to_millis(scan.time) + slow_by))
 
         messages = [
@@ -108,9 +111,9 @@ def _parts(scans: Iterator[Scan]) -> Iterator[list[Scan]]:
     part: list[Scan] = []
     readings = 0
     for scan in scans:
-        readings += len(scan.rssi)
+        readings += len(scan.rssi or ())
         if len(part) == MAX_SCANS_PER_MESSAGE or readings > MAX_READINGS_PER_MESSAGE:
             yield part
-            part, readings = [], len(scan.rssi)
+            part, readings = [], len(scan.rssi or ())
         part.append(scan)
     yield part

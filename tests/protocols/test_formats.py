@@ -32,13 +32,15 @@ maybe = st.none() | st.booleans()
 scans = st.builds(
     Scan,
     time=st.integers(START, START + 599_999).map(to_datetime),
-    rssi=st.dictionaries(
+    rssi=st.none()
+    | st.dictionaries(
         st.integers(0, 2**48 - 1).map(access_point_name),
         st.integers(-127, -5).filter(lambda dbm: dbm != -100),
     ),
     battery=st.none() | st.integers(0, 200).map(lambda step: step / 200),
     charging=maybe,
     worn=maybe,
+    steps=st.none() | st.integers(0, 2**31 - 1),
 )
 json_values = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text() | st.just("2024-03-04T00:00:00Z"),
@@ -60,7 +62,9 @@ def test_packed_scans_read_back_whole(reported):
     arrays, _ = scans_of(reported)
     packed = pack_scans(arrays, reported)
     assert unpack_reported(arrays.times[0], packed) == reported
-    assert unpack_scans(arrays.times[0], packed).off_wrist.tolist() == [scan.off_wrist for scan in reported]
+    assert unpack_scans(arrays.times[0], packed).off_wrist.tolist() == [
+        scan.off_wrist for scan in reported if scan.rssi is not None
+    ]
 
 
 @given(st.lists(scans, min_size=1, max_size=4), st.lists(st.integers(0, 1500), min_size=4, max_size=4))

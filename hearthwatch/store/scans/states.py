@@ -1,10 +1,10 @@
 """What the pipeline knows of each resident, guarded by a version."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from datetime import time
 from operator import attrgetter
-from typing import NamedTuple
+from typing import Annotated, NamedTuple, get_args
 
 from hearthwatch.domain.segmenting import ChargingHabit
 from hearthwatch.store.connection import Connection, columns
@@ -14,29 +14,54 @@ class StaleStateError(Exception):
     """Another worker wrote a resident's state since this one read it, or the resident was erased."""
 
 
+# A field's type says how its column is sent to the database.
+Int2 = Annotated[int | None, "int2"]
+Int4 = Annotated[int | None, "int4"]
+Int8 = Annotated[int | None, "int8"]
+Time = Annotated[int | None, "time"]  # milliseconds since 1970 here, and a timestamptz there
+Real = Annotated[float | None, "float4"]
+Flag = Annotated[bool | None, "bool"]
+Blob = Annotated[bytes, "bytea"]
+
+
 @dataclass(slots=True)
 class ResidentState:
     """A row of `resident_states`, whose comments explain it, as a batch changes it."""
 
-    resident_id: int
-    version: int
-    lane: int
-    newest_at: int | None
-    cadence_ms: int | None
-    battery: float | None
-    charging: bool | None
-    clock_error_s: int | None
-    presence: int | None
-    probability: float | None
-    since: int | None
-    radio_changed: bool
-    model_id: int | None
-    method_state: bytes
-    stay_state: bytes
-    heard_at: int | None
-    behind_ms: int | None
-    catching_up: bool
-    window_state: bytes
+    resident_id: Annotated[int, "int4"]
+    version: Annotated[int, "int8"]
+    lane: Int2
+    heard_at: Time
+    last_entry_at: Time
+    newest_at: Time
+    located_at: Time
+    stepped_at: Time
+    stuck_since: Time
+    behind_ms: Int8
+    catching_up: Flag
+    clock_error_s: Int4
+    cadence_ms: Int4
+    battery: Real
+    charging: Flag
+    presence: Int2
+    probability: Real
+    since: Time
+    radio_changed: Flag
+    model_id: Int4
+    evidence_state: Blob
+    window_state: Blob
+    method_state: Blob
+    stay_state: Blob
+
+
+_TYPES = {name: get_args(hint)[1] for name, hint in ResidentState.__annotations__.items()}
+_READ = ", ".join(f"to_millis(s.{name})" if kind == "time" else f"s.{name}" for name, kind in _TYPES.items())
+_ARRAYS = ", ".join(f"%b::{kind.replace('time', 'int8')}[]" for kind in _TYPES.values())
+_WRITTEN = ", ".join(
+    f"{name} = from_millis(n.{name})" if kind == "time" else f"{name} = n.{name}"
+    for name, kind in _TYPES.items()
+    if name not in ("resident_id", "version")
+)
 
 
 class Sender(NamedTuple):
@@ -56,11 +81,8 @@ def charging_habit(room: int | None, start: time, end: time, timezone: str) -> C
 
 def senders(db: Connection, watch_ids: Collection[int]) -> dict[int, Sender]:
     rows = db.execute(
-        """SELECT w.id, to_millis(paired_at), home_id, h.model_id,
-                  charging_room, charging_from, charging_until, timezone,
-                  s.resident_id, version, lane, to_millis(newest_at), cadence_ms, battery, charging,
-                  clock_error_s, presence, probability, to_millis(since), radio_changed, s.model_id,
-                  method_state, stay_state, to_millis(heard_at), behind_ms, catching_up, window_state
+        f"""SELECT w.id, to_millis(paired_at), home_id, h.model_id,
+                  charging_room, charging_from, charging_until, timezone, {_READ}
            FROM watches w
            JOIN residents r ON r.id = w.resident_id
            JOIN resident_states s ON s.resident_id = r.id
@@ -78,24 +100,10 @@ def save(db: Connection, states: Collection[ResidentState]) -> None:
     if not states:
         return
     updated = db.execute(
-        """UPDATE resident_states s
-           SET version = n.version + 1, lane = n.lane, newest_at = from_millis(n.newest_at),
-               cadence_ms = n.cadence_ms, battery = n.battery, charging = n.charging,
-               clock_error_s = n.clock_error_s, presence = n.presence, probability = n.probability,
-               since = from_millis(n.since), radio_changed = n.radio_changed, model_id = n.model_id,
-               window_state = n.window_state, method_state = n.method_state, stay_state = n.stay_state,
-               heard_at = from_millis(n.heard_at), behind_ms = n.behind_ms, catching_up = n.catching_up
-           FROM unnest(
-               %b::int4[], %b::int8[], %b::int2[], %b::int8[], %b::int4[], %b::float4[], %b::bool[],
-               %b::int4[], %b::int2[], %b::float4[], %b::int8[], %b::bool[], %b::int4[],
-               %b::bytea[], %b::bytea[], %b::int8[], %b::int8[], %b::bool[], %b::bytea[]
-           ) AS n (
-               resident_id, version, lane, newest_at, cadence_ms, battery, charging, clock_error_s,
-               presence, probability, since, radio_changed, model_id, method_state, stay_state,
-               heard_at, behind_ms, catching_up, window_state
-           )
-           WHERE s.resident_id = n.resident_id AND s.version = n.version""",
-        columns(map(attrgetter(*(field.name for field in fields(ResidentState))), states)),
+        f"""UPDATE resident_states s SET version = n.version + 1, {_WRITTEN}
+            FROM unnest({_ARRAYS}) AS n ({", ".join(_TYPES)})
+            WHERE s.resident_id = n.resident_id AND s.version = n.version""",
+        columns(map(attrgetter(*_TYPES), states)),
     )
     if updated.rowcount != len(states):
         raise StaleStateError

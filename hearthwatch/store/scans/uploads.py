@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from hearthwatch.clock import to_datetime
-from hearthwatch.domain.scans import Scans
+from hearthwatch.domain.entries import Entries
 from hearthwatch.protocols.messages import CLOCK_TOLERANCE
-from hearthwatch.protocols.packing import ROW_SPAN, unpack_scans
+from hearthwatch.protocols.packing import ROW_SPAN, unpack_entries
 from hearthwatch.store.connection import Connection, columns
 
 _YEAR_2000 = 946_684_800_000
@@ -54,8 +54,8 @@ def insert(db: Connection, rows: Collection[UploadRow]) -> None:
             copy.write_row(((received_at - _YEAR_2000) * 1000, (first_at - _YEAR_2000) * 1000, *rest))
 
 
-def scans_around(db: Connection, periods: Collection[Period]) -> dict[int, list[tuple[int, Scans]]]:
-    """For each resident, the watch and scans of every row that may hold a scan of their period."""
+def scans_around(db: Connection, periods: Collection[Period]) -> dict[int, list[tuple[int, Entries]]]:
+    """For each resident, the watch and entries of every row that may hold a scan of their period."""
     found = defaultdict(list)
     if periods:
         rows = db.execute(
@@ -70,7 +70,7 @@ def scans_around(db: Connection, periods: Collection[Period]) -> dict[int, list[
             prepare=False,
         )
         for resident_id, watch_id, first_at, packed in rows.fetchall():
-            found[resident_id].append((watch_id, unpack_scans(first_at, packed)))
+            found[resident_id].append((watch_id, unpack_entries(first_at, packed, watch_id)))
     return found
 
 

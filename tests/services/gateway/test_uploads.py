@@ -67,7 +67,6 @@ def test_a_days_backlog_in_one_upload_gets_the_estimates_of_locate(client, home)
         ({"scans": [scan(), scan(battery=80)]}, "$.scans[1].battery"),
         ({"scans": [scan(), scan(chargin=True)]}, "chargin"),
         ({"scans": [scan(), scan(rssi={"a\0": -50})]}, "NUL"),
-        ({"scans": [scan(), {"time": "2024-03-04T08:00:00Z"}]}, "rssi"),
         ({"scans": [scan(rssi={str(n): -50 for n in range(513)})]}, "512"),
         ({"scans": [scan()] * (MAX_SCANS_PER_UPLOAD + 1)}, "20000"),
         ({"scans": []}, "$.scans"),
