@@ -20,6 +20,7 @@ from hearthwatch.evaluation.contenders import (
 from hearthwatch.evaluation.report import html_report
 from hearthwatch.files import scans as scan_files
 from hearthwatch.files.arrays import scans_from_arrays, survey_from_arrays
+from hearthwatch.files.hints import NO_HINTS, Hints
 from hearthwatch.files.lines import Source
 from hearthwatch.files.scans import read_survey
 from hearthwatch.localization import hmm, hmm_dmd, locating, tracker
@@ -42,6 +43,7 @@ __all__ = [
     "Contender",
     "Estimates",
     "Evaluation",
+    "Hints",
     "InputError",
     "Locator",
     "Model",
@@ -82,9 +84,9 @@ __all__ = [
 ]
 
 
-def read_scans(source: Source, timezone: str | tzinfo = "UTC") -> Scans:
+def read_scans(source: Source, timezone: str | tzinfo = "UTC", hints: Hints = NO_HINTS) -> Scans:
     """A whole file of scans, in its own order."""
-    return scan_files.join_scans(scan_files.read_scans(source, timezone))
+    return scan_files.join_scans(scan_files.read_scans(source, timezone, hints))
 
 
 def locate(model: Model, scans: Scans, settled: bool = False) -> Estimates:

@@ -10,14 +10,16 @@ from typing import TextIO
 
 from hearthwatch.domain.timezones import timezone_name
 from hearthwatch.errors import InputError
+from hearthwatch.files.header import Header, quoted, read_header, with_meanings
 from hearthwatch.files.lines import name_of, read_lines
-from hearthwatch.files.table import Header, quoted, read_blocks, read_header
+from hearthwatch.files.table import read_blocks
 from hearthwatch.files.writing import write_rows
 from hearthwatch.store.connection import Connection
 from hearthwatch.store.people import households
 from hearthwatch.store.people.watches import pair_watch
 
 MAX_CHARACTERS = 4_000_000  # after unzipping
+LARGEST_WORKBOOK = 12_000_000  # bytes, unpacked: twice what the most residents take
 MAX_RESIDENTS = 10_000  # in one file
 
 EXAMPLE = """\
@@ -32,10 +34,6 @@ _CHECKS: dict[str, Callable[[str], str]] = {
     "address": lambda cell: households.one_line(cell, "it", required=False),
     "phone": lambda cell: _phone(households.one_line(cell, "it", required=False)),
     "rooms": lambda cell: "\n".join(households.room_names(cell)),
-}
-_ALIASES = {
-    **dict.fromkeys(("resident", "residentname", "fullname"), "name"),
-    **dict.fromkeys(("telephone", "tel", "phonenumber", "mobile"), "phone"),
 }
 
 log = logging.getLogger(__name__)
@@ -65,8 +63,10 @@ def enrol(
     """Add each row's resident, home and watch. If any row is bad, the error has a line for each fault."""
     source = io.BytesIO(data) if isinstance(data, bytes) else data
     file = name_of(source)
-    lines = _bounded(file, read_lines(source))
-    header = read_header(file, lines, ("name", "timezone"), _ALIASES)
+    header, lines = read_header(file, _bounded(file, read_lines(source, LARGEST_WORKBOOK)))
+    header = with_meanings(header, _CHECKS)
+    if missing := [column for column in ("name", "timezone") if column not in header.meanings]:
+        raise InputError(f"{file} has no column named {' or '.join(missing)}: it needs name and timezone")
     rows, faults = _read_rows(header, lines)
     enrolled = []
     with db.transaction():
@@ -79,7 +79,7 @@ def enrol(
                 faults.append((number, f"{file}, row {number}: {error}"))
         if faults:
             raise InputError("\n".join(["nobody was enrolled:", *(fault for _, fault in sorted(faults))]))
-    if unused := [h for h, c in zip(header.headings, header.columns, strict=True) if c and c not in _CHECKS]:
+    if unused := [h for h, c in zip(header.headings, header.meanings, strict=True) if h.strip() and not c]:
         notify(f"{file}: these columns were not used: {', '.join(map(quoted, unused))}")
     return enrolled
 
@@ -138,7 +138,7 @@ def _read_rows(header: Header, lines: Iterator[str]) -> tuple[dict[int, _Row], l
         count += len(block.numbers)
         if count > MAX_RESIDENTS:
             raise InputError(f"{header.file} has more than {MAX_RESIDENTS:,} residents: split it")
-        cells = {column: block.cells(column) for column in _CHECKS if column in header.columns}
+        cells = {column: block.cells(column) for column in _CHECKS if column in header.meanings}
         for row, number in enumerate(block.numbers):
             values = {}
             for column, check in _CHECKS.items():

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable
 
 from hearthwatch.domain.presence import RoomKind, room_name
-from hearthwatch.errors import InputError
 
 # The first match wins, so that "bedroom toilet" is a bathroom: its limit is the safest one to be wrong about.
 _WORDS = {
@@ -22,15 +21,5 @@ def kind_of(name: str) -> RoomKind:
     return next((kind for kind, pattern in _WORDS.items() if re.search(pattern, words)), RoomKind.OTHER)
 
 
-def kinds_of(rooms: Iterable[str], typed: Iterable[str] = ()) -> dict[str, RoomKind]:
-    """The kind of each room: from its name, unless one of `typed` says it as ROOM=KIND."""
-    kinds = {room: kind_of(room) for room in rooms}
-    for pair in typed:
-        room, _, kind = map(room_name, pair.rpartition("="))
-        if room not in kinds or kind not in tuple(RoomKind):
-            raise InputError(
-                f"{pair!r} is not ROOM=KIND: the rooms are {', '.join(kinds)}, "
-                f"and the kinds {', '.join(RoomKind)}"
-            )
-        kinds[room] = RoomKind(kind)
-    return kinds
+def kinds_of(rooms: Iterable[str]) -> dict[str, RoomKind]:
+    return {room: kind_of(room) for room in rooms}

@@ -5,12 +5,12 @@ import re
 import unicodedata
 
 from hearthwatch.domain.presence import NOT_ROOMS, room_name
-from hearthwatch.files.table import quoted
+from hearthwatch.files.header import quoted
 from hearthwatch.files.writing import FORMULA_STARTS
 
 MAX_NAME_CHARACTERS = 200
 
-_NO_VALUE = {"", "-", "na", "n/a", "#n/a", "nan", "null", "none"}
+NO_VALUE = {"", "-", "na", "n/a", "#n/a", "nan", "null", "none"}
 _ANSWERS = dict.fromkeys(("true", "yes", "1", "1.0"), True) | dict.fromkeys(
     ("false", "no", "0", "0.0"), False
 )
@@ -38,7 +38,7 @@ def surveyed_room(cell: str) -> str:
 def number(cell: str, unit: str) -> float | None:
     """None where the cell says that there is no value."""
     plain = unicodedata.normalize("NFKC", cell).strip().lower().translate(_DASHES_AND_COMMA)
-    if plain in _NO_VALUE:
+    if plain in NO_VALUE:
         return None
     try:
         return float(plain.removesuffix(unit.lower()))
@@ -56,6 +56,6 @@ def metres(cell: str) -> float:
 def answer(cell: str) -> bool | None:
     """None where the cell says that there is no value."""
     plain = cell.strip().lower()
-    if plain not in _ANSWERS and plain not in _NO_VALUE:
+    if plain not in _ANSWERS and plain not in NO_VALUE:
         raise ValueError(f"{quoted(cell)} is neither true nor false")
     return _ANSWERS.get(plain)

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hearthwatch.compiling import kernel
-from hearthwatch.files.table import Block, Header
+from hearthwatch.files.header import Header
+from hearthwatch.files.table import Block
 
 EMPTY = -128  # stands for an empty cell; the numbers are -127 to 127
 
@@ -38,7 +39,7 @@ def plain_block(
     narrow = replace(
         header,
         headings=tuple(compress(header.headings, others)),
-        columns=tuple(compress(header.columns, others)),
+        meanings=tuple(compress(header.meanings, others)),
     )
     cells = text[: length - 1].tobytes().decode().split("\n")
     return PlainBlock(narrow, range(first_row, first_row + len(lines)), cells, integers)

@@ -1,7 +1,6 @@
 """The signal strengths in a table of scans: every column that has no other meaning."""
 
 import logging
-import re
 from functools import cache
 from itertools import compress, cycle
 
@@ -12,22 +11,16 @@ from hearthwatch.domain.access_points import access_point_keys
 from hearthwatch.domain.scans import NOT_HEARD, STRONGEST_DBM, WEAKEST_DBM, tabulate
 from hearthwatch.errors import InputError
 from hearthwatch.files import cells
+from hearthwatch.files.columns import MEANINGS, column_name, is_bssid
+from hearthwatch.files.header import Header, quoted
 from hearthwatch.files.plain import EMPTY, PlainBlock, plain_block
-from hearthwatch.files.table import BLOCK_CELLS, Block, Header, quoted
+from hearthwatch.files.table import BLOCK_CELLS, Block
 
-# Numbers that would pass for dBm: New York's longitude is -74.
-_IGNORED = {"", "battery", "latitude", "longitude", "lat", "lon", "lng"}
-_OTHER_COLUMNS = {"time", "room", "x", "y", "charging", "worn", *_IGNORED}
-
-# A file with a row for each reading has one of each.
-_NAMING_COLUMNS = {"bssid", "ssid", "mac", "macaddress", "ap", "accesspoint"}
-_SIGNAL_COLUMN = re.compile(r"(rssi?|dbm|level|signal|strength|signalstrength)(\(?dbm\)?)?$")
+_IGNORED = {"", *MEANINGS["ignored"].headings.split()}
 
 # What a cell can be besides dBm or NOT_HEARD, all of which are negative.
 _IMPOSSIBLE = 1
 _TEXT = 2
-
-_BSSID = re.compile(r"([0-9a-f]{2}[:-]){5}[0-9a-f]{2}")
 
 log = logging.getLogger(__name__)
 
@@ -47,13 +40,11 @@ class ReadingColumns:
 
     def __init__(self, header: Header) -> None:
         self._header = header
-        self._wanted = [column not in _OTHER_COLUMNS for column in header.columns]
+        self._wanted = [
+            not meaning and column_name(heading) not in _IGNORED
+            for meaning, heading in zip(header.meanings, header.headings, strict=True)
+        ]
         self._headings = [heading.strip() for heading in compress(header.headings, self._wanted)]
-        if _NAMING_COLUMNS.intersection(header.columns) and any(map(_SIGNAL_COLUMN.match, header.columns)):
-            raise InputError(
-                f"{header.file} seems to have a row for each reading: "
-                "give a row for each scan, with a column for each access point"
-            )
         if not self._headings:
             raise InputError(f"{header.file} has no column for an access point")
         try:
@@ -63,7 +54,7 @@ class ReadingColumns:
         self._order = np.argsort(keys, kind="stable")
         self.access_points, self._firsts = np.unique(keys[self._order], return_index=True)
         self._codes = _Codes()
-        self._is_access_point = np.array([bool(_BSSID.fullmatch(name.lower())) for name in self._headings])
+        self._is_access_point = np.array([is_bssid(name) for name in self._headings])
         self._holds_something_else = np.zeros(len(keys), np.bool_)
         self._impossible = 0
 

@@ -1,39 +1,20 @@
-"""One reader for every CSV: it finds the header and the separator, and numbers rows as a spreadsheet does."""
+"""The rows below a header, a block at a time, numbered as a spreadsheet numbers them."""
 
 import csv
 import logging
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, compress, islice
 from typing import TypeVar
 
 from hearthwatch.errors import InputError
+from hearthwatch.files.header import Header
 
-SEPARATORS = ",;\t|"
-MAX_TITLE_ROWS = 50  # above the header
-MAX_COLUMNS = 20_000
 BLOCK_CELLS = 100_000  # read at a time: few enough to stay in the processor's cache
 
 Value = TypeVar("Value")
 
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True, slots=True)
-class Header:
-    file: str
-    row: int
-    separator: str
-    headings: tuple[str, ...]  # as typed
-    columns: tuple[str, ...]  # as `column_name` spells them
-
-    def index(self, column: str) -> int:
-        if self.columns.count(column) > 1:
-            raise InputError(f"{self.file}, row {self.row}: two columns are named {column}")
-        return self.columns.index(column)
-
-    def fault(self, row: int, column: str, problem: object) -> InputError:
-        return InputError(f"{self.file}, row {row}, column {column}: {problem}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,52 +25,24 @@ class Block:
     numbers: Sequence[int]
     all_cells: list[str]  # row after row
 
-    def cells(self, column: str) -> list[str]:
-        return self.all_cells[self.header.index(column) :: len(self.header.columns)]
+    def cells(self, meaning: str) -> list[str]:
+        return self.all_cells[self.header.meanings.index(meaning) :: len(self.header.headings)]
 
-    def parse(self, column: str, parse: Callable[[str], Value]) -> list[Value]:
+    def parse(self, meaning: str, parse: Callable[[str], Value]) -> list[Value]:
         """A column's values. A `ValueError` from `parse` becomes a fault that names the cell."""
         values: list[Value] = []
-        cells = self.cells(column)
+        cells = self.cells(meaning)
         try:
             values.extend(map(parse, cells))
         except ValueError as error:
-            raise self.header.fault(self.numbers[len(values)], column, error) from None
+            raise self.header.fault(self.numbers[len(values)], self.header.heading(meaning), error) from None
         return values
 
-
-def column_name(heading: str) -> str:
-    """The one spelling of "Time Zone", "time_zone" and "timezone"."""
-    return "".join(heading.replace("_", " ").lower().split())
-
-
-def quoted(cell: str) -> str:
-    """A cell as a message shows it: short, and harmless in a terminal."""
-    return repr(cell if len(cell) <= 40 else cell[:40] + "…")
-
-
-def read_header(
-    file: str, lines: Iterator[str], required: Sequence[str], aliases: Mapping[str, str] | None = None
-) -> Header:
-    """Take lines up to the first that names every required column."""
-    named: set[str] = set()
-    empty = True
-    for row, line in enumerate(islice(lines, MAX_TITLE_ROWS + 1), start=1):
-        empty = empty and line.isspace()
-        for separator in SEPARATORS:
-            if line.count(separator) >= MAX_COLUMNS:
-                raise InputError(f"{file}, row {row}: there are more than {MAX_COLUMNS:,} columns")
-            headings = _headings(line, separator)
-            columns = tuple((aliases or {}).get(name, name) for name in map(column_name, headings))
-            named = max(named, set(columns).intersection(required), key=len)
-            if len(named) == len(required):
-                return Header(file, row, separator, headings, columns)
-    if empty:
-        raise InputError(f"{file} is empty")
-    missing = " or ".join(column for column in required if column not in named)
-    raise InputError(
-        f"{file} has no column named {missing}: it needs a header row with {', '.join(required)}"
-    )
+    def only(self, wanted: Sequence[bool]) -> "Block":
+        """The rows that are wanted."""
+        each_cell = (want for want in wanted for _ in self.header.headings)
+        numbers, cells = compress(self.numbers, wanted), compress(self.all_cells, each_cell)
+        return Block(self.header, list(numbers), list(cells))
 
 
 def read_blocks(
@@ -103,7 +56,7 @@ def read_blocks(
     `short_cut` is offered each full batch of lines, with its first row's number, and may decline.
     A row with too many cells is raised, or given to `collect` and skipped.
     """
-    width, headings = len(header.columns), list(header.headings)
+    width, headings = len(header.headings), list(header.headings)
     size, number, short = BLOCK_CELLS // width, header.row, None
     while batch := list(islice(lines, size)):
         if short_cut and len(batch) == size and (block := short_cut(number + 1, batch)):
@@ -121,7 +74,7 @@ def read_blocks(
                         raise _too_wide(header, number)
                     collect(number, _too_wide(header, number))
                     continue
-                if any(header.columns[len(row) :]):
+                if any(header.headings[len(row) :]):
                     short = short or number
                 row = row[:width] + [""] * (width - len(row))
             numbers.append(number)
@@ -147,15 +100,8 @@ def _records(header: Header, number: int, batch: list[str], rest: Iterator[str])
         ) from None
 
 
-def _headings(line: str, separator: str) -> tuple[str, ...]:
-    try:
-        return tuple(next(csv.reader([line], delimiter=separator, skipinitialspace=True), ()))
-    except csv.Error:
-        return ()
-
-
 def _too_wide(header: Header, number: int) -> InputError:
     return InputError(
-        f"{header.file}, row {number}: it has more cells than the header's {len(header.columns)}; "
+        f"{header.file}, row {number}: it has more cells than the header's {len(header.headings)}; "
         f"put quotation marks around any cell that holds {header.separator!r}"
     )

@@ -2,9 +2,10 @@
 
 import logging
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from datetime import datetime, timedelta, tzinfo
-from itertools import repeat
+from itertools import chain, repeat
 from operator import sub
 
 import numpy as np
@@ -12,7 +13,10 @@ from numpy.typing import NDArray
 
 from hearthwatch.clock import MINUTE, SECOND, to_datetime, to_millis
 from hearthwatch.domain.timezones import time_zone
-from hearthwatch.files.table import Block, quoted
+from hearthwatch.errors import InputError
+from hearthwatch.files.header import quoted
+from hearthwatch.files.hints import DateOrder
+from hearthwatch.files.table import Block
 
 YEARS = range(1969, 2200)  # a clock that was never set reads 1970, or 1969 in the Americas
 JITTER = MINUTE  # a row this little behind the one above is out of order, not an hour later
@@ -24,12 +28,17 @@ _TIME_OF_DAY = (
 )
 _DATES = (  # each can be read in only one way
     r"(?P<year>\d{4})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)",
-    r"(?P<day>\d\d?)\.(?P<month>\d\d?)\.(?P<year>\d{4})",
-    rf"(?P<day>\d\d?)[- ](?P<month>{'|'.join(_MONTHS)})[A-Z]*[- ](?P<year>\d{{4}})",
+    rf"(?P<day>\d\d?)[- ](?P<month>{'|'.join(_MONTHS)})[A-Z]*[- ](?P<year>\d\d|\d{{4}})",
+    rf"(?P<month>{'|'.join(_MONTHS)})[A-Z]* (?P<day>\d\d?),? (?P<year>\d{{4}})",
 )
-_DAY_FIRST = r"(?P<day>\d\d?)[-/](?P<month>\d\d?)[-/](?P<year>\d{4})"
-_MONTH_FIRST = r"(?P<month>\d\d?)[-/](?P<day>\d\d?)[-/](?P<year>\d{4})"
-_EITHER_FIRST = re.compile(r"\s*(\d\d?)[-/](\d\d?)[-/]\d{4}")
+_ORDERS: dict[DateOrder, str] = {
+    "dmy": r"(?P<day>\d\d?)[-/.](?P<month>\d\d?)[-/.](?P<year>\d{4}|\d\d)",
+    "mdy": r"(?P<month>\d\d?)[-/.](?P<day>\d\d?)[-/.](?P<year>\d{4}|\d\d)",
+    "ymd": r"(?P<year>\d\d)[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)",
+}
+_IN_ANY_ORDER = re.compile(r"\s*(\d\d?[-/.]\d\d?[-/.](\d{4}|\d\d?))")
+# Seconds since 1970, or thousandths, millionths or billionths of them. From 2001 to 2096.
+_SINCE_1970 = re.compile(r"(?=(?:\d{3}){3,6}\d(?:[.,]|$))([123]\d{9})[.,]?(\d*)(?:[.,]\d+)?")
 
 log = logging.getLogger(__name__)
 
@@ -37,32 +46,38 @@ log = logging.getLogger(__name__)
 class TimeReader:
     """Reads a file's times in their order, which tells the two passes of a repeated hour apart."""
 
-    def __init__(self, file: str, timezone: str | tzinfo) -> None:
+    def __init__(self, file: str, timezone: str | tzinfo, order: DateOrder | None = None) -> None:
+        if order is not None and order not in _ORDERS:
+            raise InputError(f"the order of a date is one of {', '.join(_ORDERS)}, not {order!r}")
         self._file = file
         self._zone = time_zone(timezone)
         self._previous = 0
         self._told = False
-        self._dates: tuple[str, ...] = _DATES
+        self._order = order
 
-    def preview(self, cells: Sequence[str]) -> None:
-        """Settle whether the day or the month comes first, if one of these cells shows it."""
-        if self._dates == _DATES and _EITHER_FIRST.match(cells[0]):
-            for date in filter(None, map(_EITHER_FIRST.match, cells)):
-                if max(int(date[1]), int(date[2])) > len(_MONTHS):
-                    self._dates += (_DAY_FIRST if int(date[1]) > int(date[2]) else _MONTH_FIRST,)
-                    return
-
-    def read_column(self, block: Block, column: str) -> NDArray[np.int64]:
-        cells = block.cells(column)
+    def read(self, block: Block, *meanings: str) -> NDArray[np.int64]:
+        """(columns, rows) milliseconds since 1970."""
+        columns = [block.cells(meaning) for meaning in meanings]
+        if "date" in block.header.meanings:
+            days = [day.removesuffix(" 00:00:00") for day in block.cells("date")]  # a workbook adds midnight
+            columns = [list(map("{} {}".format, days, column)) for column in columns]
+        cells = columns[0] if len(columns) == 1 else list(chain.from_iterable(zip(*columns, strict=True)))
         times = _with_offsets(cells)
         if times is None:
-            self.preview(cells)
-            return np.array(block.parse(column, self.read), np.int64)
+            self._order = self._order or _order_shown(self._file, cells)
+            one_by_one: list[int] = []
+            try:
+                one_by_one.extend(map(self._time, cells))
+            except ValueError as error:
+                row, column = divmod(len(one_by_one), len(meanings))
+                heading = block.header.heading(meanings[column])
+                raise block.header.fault(block.numbers[row], heading, error) from None
+            times = np.array(one_by_one, np.int64)
         self._previous = int(times[-1])
-        return times
+        return times.reshape(-1, len(meanings)).T
 
-    def read(self, cell: str) -> int:
-        moment = _moment(cell, self._dates)
+    def _time(self, cell: str) -> int:
+        moment = _moment(cell, self._order)
         self._previous = to_millis(moment) if moment.tzinfo else self._local(moment)
         return self._previous
 
@@ -86,7 +101,7 @@ class TimeReader:
 
 
 def _with_offsets(cells: list[str]) -> NDArray[np.int64] | None:
-    """What `TimeReader.read` would give, several times as fast, if every cell is ISO 8601 with an offset."""
+    """What reading one by one would give, several times as fast, if every cell is ISO 8601 with an offset."""
     try:
         since = map(sub, map(datetime.fromisoformat, cells), repeat(to_datetime(0)))
         seconds = np.fromiter(map(timedelta.total_seconds, since), np.float64, len(cells))
@@ -96,36 +111,73 @@ def _with_offsets(cells: list[str]) -> NDArray[np.int64] | None:
     return times if times.min() >= 0 and times.max() < _EXACT_UNTIL else None
 
 
-def _moment(cell: str, dates: Sequence[str]) -> datetime:
+def _order_shown(file: str, cells: Sequence[str]) -> DateOrder | None:
+    """The order of day, month and year, if only one makes the most dates, or makes them day after day."""
+    typed = {found[1] for found in map(_IN_ANY_ORDER.match, cells) if found}
+    if not typed:
+        return None
+    if all("." in text for text in typed):
+        return "dmy"
+    days = {order: _days(typed, order) for order in _ORDERS}
+    most = max(map(len, days.values()))
+    possible = [order for order in _ORDERS if len(days[order]) == most]
+    if len(possible) > 1:
+        possible = [order for order in possible if 2 * np.sum(np.diff(days[order]) == 1) >= max(most - 1, 1)]
+        if len(possible) == 1:
+            log.warning(
+                f"{file}: dates are read as --date-order {possible[0]}, in which they follow day by day"
+            )
+    return possible[0] if len(possible) == 1 else None
+
+
+def _days(typed: Iterable[str], order: DateOrder) -> list[int]:
+    """Those that are dates in this order, as ascending numbers of days."""
+    days = set()
+    for text in typed:
+        with suppress(ValueError):
+            days.add(_respelled(f"{text} 0:00", order).toordinal())
+    return sorted(days)
+
+
+def _moment(cell: str, order: DateOrder | None) -> datetime:
     try:
         moment = datetime.fromisoformat(cell)
+        if moment.year in YEARS and not cell.isdigit():  # some counts of seconds pass for ISO 8601
+            return moment
     except ValueError:
-        moment = _respelled(cell, dates)
-    if moment.year not in YEARS or cell.isdigit():  # some counts of seconds pass for ISO 8601's basic form
-        raise _not_a_time(cell)
+        pass
+    if count := _SINCE_1970.fullmatch(cell.strip()):
+        return to_datetime(int(count[1] + count[2][:3].ljust(3, "0")))
+    moment = _respelled(cell, order)
+    if moment.year not in YEARS or cell.isdigit():
+        raise _not_a_time(cell, order)
     return moment
 
 
-def _respelled(cell: str, dates: Sequence[str]) -> datetime:
+def _respelled(cell: str, order: DateOrder | None) -> datetime:
     text = " ".join(cell.split()).upper()
+    dates = (_ORDERS[order], *_DATES) if order else _DATES
     if parts := next(filter(None, (re.fullmatch(date + _TIME_OF_DAY, text) for date in dates)), None):
+        year = int(parts["year"])
+        if len(parts["year"]) == 2:
+            year = YEARS.start + (year - YEARS.start) % 100
         month = _MONTHS.index(parts["month"]) + 1 if parts["month"] in _MONTHS else parts["month"]
         hour = int(parts["hour"])
         if parts["half"]:
             hour = hour % 12 + 12 * (parts["half"] == "PM")
         offset = re.sub("UTC|GMT", "Z", parts["offset"] or "")
-        text = f"{parts['year']}-{month:0>2}-{parts['day']:0>2}T{hour:02}{parts['rest']}{offset}"
+        text = f"{year}-{month:0>2}-{parts['day']:0>2}T{hour:02}{parts['rest']}{offset}"
     try:
         return datetime.fromisoformat(text)
     except ValueError:
-        raise _not_a_time(cell) from None
+        raise _not_a_time(cell, order) from None
 
 
-def _not_a_time(cell: str) -> ValueError:
-    if not cell.strip():
-        problem = "it is empty"
-    elif _EITHER_FIRST.match(cell):
-        problem = f"{quoted(cell)} could have the day or the month first"
-    else:
-        problem = f"{quoted(cell)} is not a time"
+def _not_a_time(cell: str, order: DateOrder | None) -> ValueError:
+    if order is None and _IN_ANY_ORDER.match(cell):
+        return ValueError(
+            f"{quoted(cell)} could have the day or the month first, or a short year: "
+            "give --date-order dmy, mdy or ymd"
+        )
+    problem = f"{quoted(cell)} is not a time" if cell.strip() else "it is empty"
     return ValueError(f"{problem}; write times as 2027-01-31T08:00:00Z or 2027-01-31 08:00:00")

@@ -12,20 +12,25 @@ from hearthwatch.files.stays import read_stays
 from hearthwatch.files.writing import write_rows
 from hearthwatch.rules.backtest import alerts_of
 
+from .file_options import Columns, Entity, Kinds, Order, Rows, hints_of
 from .progress import progress_bars
-from .rhythm import Kinds, Timezone, local_time, read_kinds
+from .rhythm import Timezone, local_time, read_kinds
 
 
 def backtest(
     stays: Annotated[list[Path], typer.Argument(help="CSVs of start,end,room, one for each resident.")],
     timezone: Timezone = "UTC",
     kind: Kinds = None,
+    column: Columns = None,
+    date_order: Order = None,
+    rows_are: Rows = None,
+    entity: Entity = None,
 ) -> None:
     """Print file,time,kind,urgency,message for each alert, raised from the past alone."""
-    zone = time_zone(timezone)
+    zone, hints = time_zone(timezone), hints_of(column, date_order, kind, rows_are, entity)
     with progress_bars() as bars:
-        homes = {path: read_stays(path, zone) for path in bars.track(stays, description="Reading")}
-    kinds = read_kinds(sorted({room for _, rooms in homes.values() for room in rooms}), kind)
+        homes = {path: read_stays(path, zone, hints) for path in bars.track(stays, description="Reading")}
+    kinds = read_kinds(sorted({room for _, rooms in homes.values() for room in rooms}), hints.kinds)
     rows = []
     with progress_bars() as bars:
         for path, (recorded, rooms) in bars.track(homes.items(), description="Checking"):

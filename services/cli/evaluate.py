@@ -12,6 +12,7 @@ from hearthwatch.evaluation.report import html_report, tables
 from hearthwatch.files.scans import read_survey
 from hearthwatch.files.writing import write_atomically
 
+from .file_options import Columns, Order, hints_of
 from .progress import progress_bars, with_bar
 from .reports import check_report_path, print_tables
 
@@ -26,12 +27,15 @@ def evaluate(
     rank_table: Annotated[bool, typer.Option(help="With x and y, train hmm-dmd for each κ and p.")] = True,
     seed: Annotated[int, typer.Option(help="For every method.")] = 0,
     timezone: Annotated[str, typer.Option(help="The zone of times that have no offset.")] = "UTC",
+    column: Columns = None,
+    date_order: Order = None,
 ) -> None:
     """Compare every method with KNN, weighted KNN, random forest, naive Bayes and MLP."""
     require("sklearn", "matplotlib")
     check_report_path(output, survey, test)
+    hints = hints_of(column, date_order)
     with progress_bars() as bars:
-        training, testing = (read_survey(with_bar(bars, path), timezone) for path in (survey, test))
+        training, testing = (read_survey(with_bar(bars, path), timezone, hints) for path in (survey, test))
         task = bars.add_task("Preparing", total=None)
 
         def show(doing: str) -> None:

@@ -18,6 +18,7 @@ from hearthwatch.localization.method import Model, align, permille
 from hearthwatch.localization.methods import with_window
 from hearthwatch.localization.model_file import load_model
 
+from .file_options import Columns, Order, hints_of
 from .progress import progress_bars, with_bar
 
 log = logging.getLogger(__name__)
@@ -25,21 +26,23 @@ log = logging.getLogger(__name__)
 
 def locate(
     model: Annotated[Path, typer.Argument(help="A file that `hearthwatch train` wrote.")],
-    scans: Annotated[
-        Path, typer.Argument(help="A CSV of scans, or uploads one a line; either may be gzipped.")
-    ],
+    scans: Annotated[Path, typer.Argument(help="A CSV or workbook of scans, or uploads one a line.")],
     settled: Annotated[
         bool, typer.Option("--settled", help="Also use up to ten minutes of later scans.")
     ] = False,
     timezone: Annotated[str, typer.Option(help="The zone of times that have no offset.")] = "UTC",
     window: Annotated[int | None, typer.Option(help="Scans in a window, if not as trained.", min=1)] = None,
+    column: Columns = None,
+    date_order: Order = None,
 ) -> None:
     """Print time,room,probability for each scan, in the file's order."""
     home = _read_model(model)
     if window is not None:
         home = with_window(home, window)
     with progress_bars() as bars:
-        chunks = _of_this_home(scans, read_scans(with_bar(bars, scans), timezone), home)
+        chunks = _of_this_home(
+            scans, read_scans(with_bar(bars, scans), timezone, hints_of(column, date_order)), home
+        )
         task = bars.add_task("Locating", total=None)
         times, estimates = locating.locate(
             home, chunks, settled, lambda done, total: bars.update(task, completed=done, total=total)

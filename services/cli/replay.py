@@ -30,6 +30,7 @@ from ..runtime.fetching import progress
 from ..runtime.platform import running_platform
 from ..runtime.ports import free_port
 from ..scheduler.jobs import catch_up
+from .file_options import Columns, Order, hints_of
 from .up import WithKafka
 
 
@@ -39,9 +40,12 @@ def replay(
     kafka: WithKafka = False,
     method: Annotated[str, typer.Option(help=f"One of {', '.join(methods.METHODS)}.")] = methods.DEFAULT,
     timezone: Annotated[str, typer.Option(help="The home's, and that of times without an offset.")] = "UTC",
+    column: Columns = None,
+    date_order: Order = None,
 ) -> None:
     """Send a recording through the gateway as a new resident, run the jobs, and print its estimates."""
-    labelled, recording = read_survey(survey, timezone), join_scans(read_scans(scans, timezone))
+    hints = hints_of(column, date_order)
+    labelled, recording = read_survey(survey, timezone, hints), join_scans(read_scans(scans, timezone, hints))
     recording = recording[np.argsort(recording.times, kind="stable")]
     if not len(recording):
         raise InputError(f"{scans} holds no scans")

@@ -1,7 +1,7 @@
 """`hearthwatch rhythm`: a file of stays, to one row a day."""
 
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Annotated
@@ -11,21 +11,17 @@ import typer
 
 from hearthwatch.clock import to_datetime
 from hearthwatch.domain.presence import RoomKind, presence_names
-from hearthwatch.domain.room_kinds import kinds_of
 from hearthwatch.domain.timezones import time_zone
+from hearthwatch.files.room_words import room_kinds
 from hearthwatch.files.stays import read_stays
 from hearthwatch.files.writing import write_rows
 from hearthwatch.rhythm.days import Day
 from hearthwatch.rhythm.review import Review
 from hearthwatch.rules.backtest import review_days
 
+from .file_options import Columns, Entity, Kinds, Order, Rows, hints_of
+
 Timezone = Annotated[str, typer.Option(help="The home's zone: of its days, and of times without an offset.")]
-Kinds = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--kind", metavar="ROOM=KIND", help=f"Where a name misleads: {', '.join(RoomKind)}. Repeat it."
-    ),
-]
 
 _NOT_COLUMNS = ("longest_stay_presence", "minutes", "hourly_changes", "summary")
 
@@ -34,19 +30,24 @@ def rhythm(
     stays: Annotated[Path, typer.Argument(help="A CSV of start,end,room; it may be gzipped.")],
     timezone: Timezone = "UTC",
     kind: Kinds = None,
+    column: Columns = None,
+    date_order: Order = None,
+    rows_are: Rows = None,
+    entity: Entity = None,
 ) -> None:
     """Print each day's pattern and circadian measures, and why it is unusual if it is."""
     zone = time_zone(timezone)
-    recorded, rooms = read_stays(stays, zone)
-    kinds = read_kinds(rooms, kind)
+    hints = hints_of(column, date_order, kind, rows_are, entity)
+    recorded, rooms = read_stays(stays, zone, hints)
+    kinds = read_kinds(rooms, hints.kinds)
     in_order = [kinds[room] for room in rooms]
     rows = [_row(day, review, rooms, zone) for day, review in review_days(recorded, in_order, zone)]
     write_rows(sys.stdout, list(rows[0]), (row.values() for row in rows))
 
 
-def read_kinds(rooms: Iterable[str], typed: Sequence[str] | None) -> dict[str, RoomKind]:
+def read_kinds(rooms: Iterable[str], typed: Mapping[str, str]) -> dict[str, RoomKind]:
     """Each room's kind, of which the user is told."""
-    kinds = kinds_of(rooms, typed or ())
+    kinds = room_kinds(rooms, typed)
     print("Rooms:", "; ".join(f"{room} is read as {kind}" for room, kind in kinds.items()), file=sys.stderr)
     for needed in (RoomKind.BEDROOM, RoomKind.BATHROOM):
         if needed not in kinds.values():

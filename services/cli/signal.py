@@ -18,11 +18,12 @@ from hearthwatch.files.scans import read_access_point_names, read_survey
 from hearthwatch.files.writing import write_atomically
 from hearthwatch.localization.hmm.signal import check_autocorrelation, compare_sources
 
+from .file_options import Columns, Order, hints_of
 from .reports import check_report_path, print_tables
 
 
 def signal(
-    survey: Annotated[Path, typer.Argument(help="A CSV of scans with their rooms; it may be gzipped.")],
+    survey: Annotated[Path, typer.Argument(help="A CSV or workbook of scans with their rooms.")],
     room: Annotated[str | None, typer.Option(help="The room of the series to simulate.")] = None,
     access_point: Annotated[str | None, typer.Option(help="Its access point, as in the file.")] = None,
     readings: Annotated[
@@ -34,12 +35,15 @@ def signal(
     ] = None,
     seed: Annotated[int, typer.Option(help="For fitting and simulating.", min=0)] = 0,
     timezone: Annotated[str, typer.Option(help="The zone of times that have no offset.")] = "UTC",
+    columns: Columns = None,
+    date_order: Order = None,
 ) -> None:
     """Test each room's signal for autocorrelation, and simulate one series: by default, the most heard."""
     if output:
         require("matplotlib")
         check_report_path(output, survey)
-    labelled = read_survey(survey, timezone)
+    hints = hints_of(columns, date_order)
+    labelled = read_survey(survey, timezone, hints)
     label, column = _most_heard(labelled, room, access_point)
     check = autocorrelation_table(labelled.rooms, check_autocorrelation(labelled))
     print_tables([check])
@@ -47,7 +51,7 @@ def signal(
     series = labelled.scans.rssi[labelled.labels == label, column]
     sources = compare_sources(series[series != NOT_HEARD][:readings], runs, seed)
     key = int(labelled.scans.access_points[column])
-    names = read_access_point_names(survey) if survey.is_file() else {}  # a pipe cannot be read twice
+    names = read_access_point_names(survey, hints) if survey.is_file() else {}  # a pipe is read once
     table = sources_table(f"{names.get(key, access_point_name(key))} in {labelled.rooms[label]}", sources)
     print_tables([table])
     if output:

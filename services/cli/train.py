@@ -19,11 +19,12 @@ from hearthwatch.localization import methods
 from hearthwatch.localization.feedback import RoomQuality, assess
 from hearthwatch.localization.model_file import dump_model
 
+from .file_options import Columns, Order, hints_of, pairs
 from .progress import progress_bars, with_bar
 
 
 def train(
-    survey: Annotated[Path, typer.Argument(help="A CSV of scans with their rooms; it may be gzipped.")],
+    survey: Annotated[Path, typer.Argument(help="A CSV or workbook of scans with their rooms.")],
     output: Annotated[Path, typer.Option("--output", "-o", help="The model file to write.")],
     method: Annotated[str, typer.Option(help=f"One of {', '.join(methods.METHODS)}.")] = methods.DEFAULT,
     option: Annotated[
@@ -37,14 +38,16 @@ def train(
     feedback: Annotated[
         bool, typer.Option(help="Test each room on held-out stretches of the survey.")
     ] = True,
+    column: Columns = None,
+    date_order: Order = None,
 ) -> None:
     """Train a home's model from a survey, and say how well it tells the rooms apart."""
-    typed = _pairs(option or []) | ({} if seed is None else {"seed": str(seed)})
+    typed = pairs(option, "--option", "seed=1") | ({} if seed is None else {"seed": str(seed)})
     fit = partial(methods.train, method=method, options=methods.read_options(method, typed))
     if output.resolve() == survey.resolve():
         raise InputError(f"the model would replace the survey {survey}: give --output another name")
     with progress_bars() as bars:
-        labelled = read_survey(with_bar(bars, survey), timezone)
+        labelled = read_survey(with_bar(bars, survey), timezone, hints_of(column, date_order))
         bars.add_task("Training", total=None)
         model = fit(labelled)
         write_atomically(output, dump_model(model))
@@ -64,13 +67,6 @@ def train(
     else:
         kinds = {room: kind_of(room) for room in labelled.rooms}
         print_qualities(qualities, kinds, are_rooms=labelled.coordinates is None)
-
-
-def _pairs(options: Sequence[str]) -> dict[str, str]:
-    for option in options:
-        if "=" not in option:
-            raise InputError(f"--option takes NAME=VALUE, such as seed=1, and was given {option!r}")
-    return dict(option.split("=", 1) for option in options)
 
 
 def print_qualities(

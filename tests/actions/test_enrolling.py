@@ -1,8 +1,10 @@
 import csv
 import gzip
+import io
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from openpyxl import Workbook
 from typer.testing import CliRunner
 
 from hearthwatch.actions.enrolling import EXAMPLE, enrol
@@ -37,6 +39,16 @@ def test_two_hundred_residents_enrol_from_a_sheet_as_people_save_it(db, team):
     enrolled = enrol(db, team, gzip.compress(sheet.encode()), NOW)
     assert len({one.token for one in enrolled}) == len({one.home_id for one in enrolled}) == 200
     assert households.resident(db, enrolled[7].resident_id).phone == "+33 7"
+
+
+def test_residents_enrol_from_a_workbook(db, team):
+    book, saved = Workbook(), io.BytesIO()
+    for row in (["Name", "Time zone", "Home", "Rooms"], ["Simulated", "Europe/Paris", 12, "wc\nkitchen"]):
+        book.active.append(row)
+    book.save(saved)
+    (enrolled,) = enrol(db, team, saved.getvalue(), NOW)
+    assert households.home(db, enrolled.home_id).name == "12"
+    assert [room.name for room in households.rooms(db, enrolled.home_id)] == ["wc", "kitchen"]
 
 
 def test_every_bad_row_is_named_and_nobody_is_enrolled(db, team):

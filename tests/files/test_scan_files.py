@@ -94,11 +94,10 @@ def test_a_survey_reads_the_same_however_it_was_saved(content):
 REFUSED = {
     "is empty": "\n",
     "holds no scans": "time,room,a\n",
-    "no column named time": "when,room,a\n1,2,3\n",
-    "needs a column named room": "time,a\n2027-01-02T08:00Z,-50\n",
+    "has no header": "2027-01-02T08:00Z,hall,-50\n",
+    "no column named room": "time,a\n2027-01-02T08:00Z,-50\n",
     "no column for an access point": "time,room\n2027-01-02T08:00Z,hall\n",
-    "a row for each reading": f"time,room,BSSID,RSSI (dBm)\n2027-01-02T08:00Z,hall,{A},-50\n",
-    "two columns are named time": "time,Time,room,a\n1,2,3,4\n",
+    "two columns are named 'time'": "time,Time,room,a\n1,2,3,4\n",
     f"row 3, column {A}: '#REF!' is not a reading": CLEAN.replace("café,-70", "café,#REF!"),
     "row 2, column a: '61-' is not a reading": "time,room,a\n2027-01-02T08:00Z,hall,61-\n",
     "row 5, column room: it is empty": "title\n\n" + CLEAN.replace("café", ""),
@@ -107,9 +106,7 @@ REFUSED = {
     "row 2, column time: .* day or the month first": CLEAN.replace(
         "2027-01-02T08:00:00Z", "01/02/2027 08:00"
     ),
-    "row 2, column time: '1801011200000' is not a time": CLEAN.replace(
-        "2027-01-02T08:00:00Z", "1801011200000"
-    ),
+    "row 2, column time: '18010112' is not a time": CLEAN.replace("2027-01-02T08:00:00Z", "18010112"),
     "row 4, column time: 'Total'": CLEAN + "Total,,-115,-70\n",
     "row 2: it has more cells": CLEAN.replace("-45", "-45,5"),
     "row 2: a quotation mark": CLEAN.replace("kitchen", '"kitchen'),

@@ -9,10 +9,9 @@ import pytest
 
 from hearthwatch.clock import HOUR, MINUTE, SECOND
 from hearthwatch.domain.presence import OFF_WRIST
-from hearthwatch.domain.room_kinds import kind_of, kinds_of
+from hearthwatch.domain.room_kinds import kind_of
 from hearthwatch.domain.segmenting import segment
 from hearthwatch.domain.stays import Stays
-from hearthwatch.errors import InputError
 from hearthwatch.rhythm.days import measure_day
 from tests.rhythm.diary import PRESENCES, ROOMS, Diary
 
@@ -129,10 +128,3 @@ def test_two_missing_nights_do_not_lower_regularity():
 )
 def test_a_kind_is_read_from_a_name(name, kind):
     assert kind_of(name) == kind
-
-
-def test_a_kind_can_be_given_and_a_wrong_one_is_refused():
-    assert kinds_of(["chambre"], [" Chambre = Bedroom"]) == {"chambre": "bedroom"}
-    for typed in ("chambre", "chambre=attic", "cave=other"):
-        with pytest.raises(InputError, match="the rooms are chambre"):
-            kinds_of(["chambre"], [typed])
