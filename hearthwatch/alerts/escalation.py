@@ -1,6 +1,7 @@
 """Who is told of an alert, and when: each contact on duty in turn, then the operator, then round again."""
 
 from hearthwatch.clock import MINUTE
+from hearthwatch.domain.alarms import CallKind
 from hearthwatch.domain.alerts import Alert, AlertEvent
 from hearthwatch.store.alerts import alerts, contacts, outbox
 from hearthwatch.store.alerts.outbox import OPERATOR
@@ -17,6 +18,9 @@ BATCH = 500  # alerts a transaction
 def tell_next(db: Connection, alert: Alert, now: int) -> None:
     """Write a locked alert's next message to the outbox."""
     rota = _rota(db, alert.team_id, now)
+    if alert.kind in tuple(CallKind):
+        _tell_everyone(db, alert, rota, now)
+        return
     untold = [recipient for recipient in rota if recipient not in alert.told]
     told = [*alert.told, untold[0]] if untold else rota[:1]
     alerts.mark_told(db, alert.id, told, now + ESCALATE_AFTER)
@@ -42,6 +46,15 @@ def queue_digests(db: Connection, now: int) -> None:
     with db.transaction():
         for team_id in alerts.mark_digested(db, now):
             outbox.queue_digest(db, team_id, contacts.on_duty(db, team_id, now) or [OPERATOR], now)
+
+
+def _tell_everyone(db: Connection, alert: Alert, rota: list[int], now: int) -> None:
+    """A call for help goes to all on duty at once, and to the operator too once they have not answered."""
+    on_duty = [recipient for recipient in rota if recipient != OPERATOR]
+    told = on_duty if on_duty and not alert.told else rota
+    alerts.mark_told(db, alert.id, told, now + ESCALATE_AFTER)
+    outbox.queue_alert(db, alert.id, told, now)
+    outbox.wake_notifiers(db)
 
 
 def _rota(db: Connection, team_id: int, now: int) -> list[int]:

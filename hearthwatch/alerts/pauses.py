@@ -6,6 +6,7 @@ from zoneinfo import ZoneInfo
 from hearthwatch.alerts.escalation import SYSTEM
 from hearthwatch.alerts.lifecycle import resolve
 from hearthwatch.clock import DAY, HOUR, to_millis
+from hearthwatch.domain.alarms import CallKind
 from hearthwatch.errors import InputError
 from hearthwatch.store.alerts import alerts, contacts, outbox, pauses, rules
 from hearthwatch.store.connection import Connection
@@ -81,7 +82,8 @@ def _withdrawn_at(db: Connection, resident_id: int) -> int | None:
 
 def _resolve_all(db: Connection, resident_id: int, who: str, now: int, note: str) -> None:
     for alert in alerts.list_alerts(db, resident_id=resident_id, unresolved=True):
-        resolve(db, alert.id, who, now, note)
+        if alert.kind not in tuple(CallKind):  # somebody must answer a call for help itself
+            resolve(db, alert.id, who, now, note)
 
 
 def _tell(db: Connection, resident: households.Resident, title: str, body: str, now: int) -> None:

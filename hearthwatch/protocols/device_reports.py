@@ -18,7 +18,6 @@ class DeviceReport:
     steps: int | None = None  # a running count, which resets
     alarm: bool = False
     codes: Codes = frozenset()  # see `domain.alarms`. A report that is no alarm may carry some too
-    taken_off: bool = False  # said in so many words, which only Traccar does
 
 
 def battery_level(percent: float | None) -> float | None:

@@ -6,6 +6,7 @@ import msgspec
 from msgspec import Struct
 
 from hearthwatch.clock import to_millis
+from hearthwatch.domain.alarms import TAKEN_OFF_CODE
 from hearthwatch.domain.positions import position_at
 from hearthwatch.protocols.device_reports import DeviceReport, battery_level
 
@@ -14,8 +15,7 @@ MILD_ALARMS = frozenset(
     {"lowBattery", "lowPower", "powerOn", "powerOff", "powerCut", "powerRestored", "movement", "vibration"}
     | {"overspeed", "lowspeed", "idle", "gpsAntennaCut"}
 )
-# These are mild too, except from the protocol `watch`, where some makers' bits for them mean help or a fall.
-DISPUTED_ALARMS = frozenset({"removing", "geofence", "geofenceEnter", "geofenceExit"})
+GEOFENCE_ALARMS = frozenset({"geofence", "geofenceEnter", "geofenceExit"})
 MAX_STEPS = 10**9
 
 
@@ -58,7 +58,8 @@ class Forwarded(Struct, frozen=True):
     def report(self) -> DeviceReport:
         position, attributes = self.position, self.position.attributes
         words = {word.strip() for word in str(attributes.get("alarm") or "").split(",")} - {""}
-        mild = MILD_ALARMS if position.protocol == "watch" else MILD_ALARMS | DISPUTED_ALARMS
+        if position.protocol != "watch":  # whose makers use the bits behind these words for help and falls
+            words = {TAKEN_OFF_CODE if word == "removing" else word for word in words - GEOFENCE_ALARMS}
         heard = (position.network and position.network.wifi_access_points) or []
         # With a heartbeat, Traccar repeats the last fix under its old time.
         has_fix = position.valid and position.fix_time == position.device_time
@@ -74,9 +75,8 @@ class Forwarded(Struct, frozen=True):
             position=position_at(position.latitude, position.longitude) if has_fix else None,
             battery=battery_level(self._battery_percent()),
             steps=int(steps) if steps is not None and 0 <= steps < MAX_STEPS else None,
-            alarm=bool(words - mild),
-            codes=frozenset(words - mild),
-            taken_off="removing" in words & mild,
+            alarm=bool(words - MILD_ALARMS),
+            codes=frozenset(words - MILD_ALARMS),
         )
 
     def _battery_percent(self) -> float | None:

@@ -12,7 +12,9 @@ from hearthwatch.alerts.channels import check_operator_urls
 from hearthwatch.alerts.providers import check_providers
 from hearthwatch.clock import Clock, wall_clock
 from hearthwatch.settings import Settings
+from hearthwatch.store.alerts.outbox import WAKE_CHANNEL
 from hearthwatch.store.connection import Pool, open_pool
+from hearthwatch.store.listening import listen
 
 from .delivery import Courier
 from .outage_monitor import OutageMonitor
@@ -45,6 +47,8 @@ class Notifier:
             self._repeat(self._sentry.sound_alarm)
             if self._relay:
                 self._repeat(self._relay.pass_on)
+            wake = self._courier.finished.set
+            listen(database_url, [WAKE_CHANNEL], lambda db, notes: wake(), self._stop)
             failing = False
             while not self._stop.is_set():
                 try:

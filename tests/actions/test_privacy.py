@@ -17,8 +17,11 @@ from hearthwatch.actions import contacts
 from hearthwatch.actions.actor import operator
 from hearthwatch.actions.export import export_resident
 from hearthwatch.alerts import lifecycle, pauses
+from hearthwatch.alerts.calls import hear_alarm
 from hearthwatch.alerts.daily import close_days
 from hearthwatch.clock import HOUR, MINUTE, to_datetime, wall_clock
+from hearthwatch.domain.alarms import Alarm
+from hearthwatch.domain.positions import Position
 from hearthwatch.domain.presence import presence_names
 from hearthwatch.errors import InputError
 from hearthwatch.files.scans import read_scans
@@ -29,6 +32,7 @@ from hearthwatch.localization.model_file import dump_model, load_model
 from hearthwatch.pipeline.model_history import ModelCache
 from hearthwatch.pipeline.settling import settle_due
 from hearthwatch.pipeline.transaction import Arrival, Undecodable, process_batch
+from hearthwatch.protocols.care_watch.commands import WatchCommand
 from hearthwatch.protocols.messages import SURVEY_UPLOAD, UPLOAD, ScanMessage
 from hearthwatch.services.cli.main import load
 from hearthwatch.simulator import (
@@ -41,15 +45,16 @@ from hearthwatch.simulator import (
 from hearthwatch.store import tables
 from hearthwatch.store.alerts.alert_links import issue_link
 from hearthwatch.store.connection import connect
-from hearthwatch.store.people import audit, households, personal_data, watches
+from hearthwatch.store.people import audit, care_watches, households, personal_data, watches
 from hearthwatch.store.people.privacy import consents, erase_resident, record_consent
+from hearthwatch.store.people.watch_commands import queue_command
 from hearthwatch.store.scans import models, surveys
 
 pytestmark = pytest.mark.caregivers
 
 # The tables that hold nothing about any resident.
 IMPERSONAL = {
-    *("teams", "team_keys", "contacts", "accounts", "credentials", "sign_in_attempts"),
+    *("teams", "team_keys", "contacts", "accounts", "credentials", "sign_in_attempts", "traccar_tokens"),
     *("heartbeats", "job_runs", "watchdog", "expiry"),
 }
 
@@ -105,6 +110,10 @@ def live(db, resident):
     contact = contacts.add_contact(
         db, operator(wall_clock()), found.team_id, "Carer", "json://127.0.0.1:9/hush"
     )
+    watch = watches.watches(db, resident)[0].id
+    hear_alarm(db, Alarm(watch, NOW, NOW, "once", 0, frozenset(), position=Position(51.5, -0.25)), NOW)
+    care_watches.record_links(db, [care_watches.WatchLink(watch, True, NOW, None)])
+    queue_command(db, resident, WatchCommand.REPORT, NOW)
     alert = lifecycle.raise_alert(db, resident, "long_stay", "urgent", "In the bathroom.", START, NOW)
     issue_link(db, alert, contact, NOW)
     lifecycle.acknowledge(db, alert, "Carer", NOW, f"Rang {found.name} on {found.phone}")

@@ -20,6 +20,7 @@ CODES = st.frozensets(st.sampled_from(["16", "17", "18", "20", "21", "22"]))
         ("17", UNTRIED, 0.1, Meaning.UNEXPLAINED),
         ("", USUAL, 0.1, Meaning.UNEXPLAINED),
         ("20", USUAL, 0.9, Meaning.TAKEN_OFF),
+        ("takenOff", UNTRIED, 0.9, Meaning.TAKEN_OFF),
         ("20 21", USUAL, 0.9, Meaning.FALL),
         ("17", USUAL, 0.1, Meaning.LOW_BATTERY),
         ("17", USUAL, 0.9, Meaning.UNEXPLAINED),

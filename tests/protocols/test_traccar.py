@@ -30,20 +30,20 @@ def test_battery_is_per_cent_only_from_thinkrace():
 
 
 @pytest.mark.parametrize(
-    ("protocol", "alarm", "codes", "taken_off"),
+    ("protocol", "alarm", "codes"),
     [
-        ("trv", "sos", {"sos"}, False),
-        ("trv", "lowBattery,fallDown", {"fallDown"}, False),
-        ("trv", "somethingNew", {"somethingNew"}, False),
-        ("trv", "lowBattery", set(), False),
-        ("trv", "removing", set(), True),
-        ("watch", "removing", {"removing"}, False),
-        ("watch", "geofenceExit", {"geofenceExit"}, False),
+        ("trv", "sos", {"sos"}),
+        ("trv", "lowBattery,fallDown", {"fallDown"}),
+        ("trv", "somethingNew", {"somethingNew"}),
+        ("trv", "lowBattery", set()),
+        ("trv", "removing", {"takenOff"}),
+        ("watch", "removing", {"removing"}),
+        ("watch", "geofenceExit", {"geofenceExit"}),
     ],
 )
-def test_only_words_known_to_be_mild_are_no_alarm(protocol, alarm, codes, taken_off):
+def test_only_words_known_to_be_mild_are_no_alarm(protocol, alarm, codes):
     report = read(protocol=protocol, alarm=alarm)
-    assert (report.alarm, report.codes, report.taken_off) == (bool(codes), codes, taken_off)
+    assert (report.alarm, report.codes) == (bool(codes), codes)
 
 
 def test_an_odd_attribute_costs_only_itself():

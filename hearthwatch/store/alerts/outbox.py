@@ -8,6 +8,7 @@ from psycopg.rows import args_row
 from hearthwatch.store.connection import Connection
 
 OPERATOR = 0
+WAKE_CHANNEL = "outbox"
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +40,11 @@ def queue_alert(db: Connection, alert_id: int, recipients: Collection[int], now:
         """,
         (alert_id, now, list(recipients)),
     )
+
+
+def wake_notifiers(db: Connection) -> None:
+    """When this transaction commits, they work the outbox without waiting for their next round."""
+    db.execute(f"NOTIFY {WAKE_CHANNEL}")
 
 
 def queue_digest(db: Connection, team_id: int, recipients: Collection[int], now: int) -> None:
@@ -97,23 +103,25 @@ def withdraw(db: Connection, alert_id: int) -> None:
 def lease(
     db: Connection, now: int, until: int, busy: Collection[int], room: int, spare: int
 ) -> list[Delivery]:
-    """Take what is due: one for each recipient who is not being sent anything, alerts first.
+    """Take what is due: one for each recipient who is not being sent anything.
 
-    At most `room` are taken. Only an alert's first attempt may take one of the last `spare` places.
+    Calls for help go first, then other alerts. At most `room` are taken. Only an alert's first attempt
+    may take one of the last `spare` places.
     """
     cursor = db.cursor(row_factory=args_row(Delivery))
     return cursor.execute(
         """
         WITH next AS (
-            SELECT DISTINCT ON (contact_id) id, purpose = 'alert' AND attempts = 0 AS pressing
+            SELECT DISTINCT ON (contact_id) id, purpose = 'alert' AND attempts = 0 AS pressing,
+                   EXISTS (SELECT FROM alarms WHERE alarms.alert_id = deliveries.alert_id) AS calls
             FROM deliveries
             WHERE due_at <= from_millis(%(now)s) AND coalesce(contact_id, 0) NOT IN (
                 SELECT unnest(%(busy)s::integer[]) UNION ALL
                 SELECT coalesce(contact_id, 0) FROM deliveries
                 WHERE due_at IS NOT NULL AND leased_until > from_millis(%(now)s))
-            ORDER BY contact_id, purpose <> 'alert', attempts, id
+            ORDER BY contact_id, calls DESC, purpose <> 'alert', attempts, id
         ), ranked AS (
-            SELECT id, pressing, row_number() OVER (ORDER BY pressing DESC, id) AS place FROM next
+            SELECT id, pressing, row_number() OVER (ORDER BY pressing DESC, calls DESC, id) AS place FROM next
         ), leased AS (
             UPDATE deliveries d SET leased_until = from_millis(%(until)s)
             FROM (

@@ -8,6 +8,7 @@ from hearthwatch.store.connection import Connection
 _THEIRS = "resident_id = %(resident)s"
 _THEIR_HOME = "(SELECT home_id FROM residents WHERE id = %(resident)s)"
 _THEIR_ALERTS = f"alert_id IN (SELECT id FROM alerts WHERE {_THEIRS})"
+_THEIR_WATCHES = f"watch_id IN (SELECT id FROM watches WHERE {_THEIRS})"
 
 # Every table that holds anything about a resident, and which of its rows do.
 TABLES = {
@@ -17,7 +18,8 @@ TABLES = {
     **dict.fromkeys(("consents", "audit", "watches", "uploads", "set_aside", "late_scans"), _THEIRS),
     **dict.fromkeys(("resident_states", "live_stays", "settlings", "checkpoints", "stays"), _THEIRS),
     **dict.fromkeys(("days", "day_summaries", "rhythms", "rule_states", "pauses", "alerts"), _THEIRS),
-    **dict.fromkeys(("alert_events", "alert_links"), _THEIR_ALERTS),
+    **dict.fromkeys(("alert_events", "alert_links", "positions"), _THEIR_ALERTS),
+    **dict.fromkeys(("alarms", "watch_links", "watch_commands"), _THEIR_WATCHES),
     "deliveries": f"{_THEIRS} OR {_THEIR_ALERTS}",
 }
 

@@ -22,6 +22,7 @@ def expire(db: Connection, now: int, days: int) -> None:
             db.execute("SELECT drop_chunks('uploads', older_than => %s::timestamptz)", (before,))
         else:
             db.execute("DELETE FROM uploads WHERE received_at < %s", (before,))
+    db.execute("DELETE FROM positions WHERE time < %s", (before,))
     db.execute("DELETE FROM set_aside WHERE received_at < %s", (before,))
     db.execute(
         """DELETE FROM checkpoints USING residents r

@@ -1,0 +1,130 @@
+"""Care watches: their ids, what their trials taught, how they reach us, and Traccar's tokens."""
+
+import secrets
+from collections.abc import Collection
+from typing import NamedTuple
+
+from psycopg.errors import UniqueViolation
+
+from hearthwatch.domain.alarms import Codes, TaughtCodes, Trial
+from hearthwatch.errors import FieldError
+from hearthwatch.store.connection import Connection, columns
+from hearthwatch.store.people import watches
+
+TOKENS_CHANNEL = "traccar_tokens"
+
+
+class Device(NamedTuple):
+    watch_id: int
+    device_id: str
+    team_id: int
+
+
+class Trials(NamedTuple):
+    resident_id: int
+    taught: TaughtCodes
+    trying: Trial | None
+    trying_until: int | None
+
+    def running(self, now: int) -> Trial | None:
+        return self.trying if now < (self.trying_until or 0) else None
+
+
+class WatchLink(NamedTuple):
+    watch_id: int
+    direct: bool  # false: through Traccar
+    heard_at: int
+    contested_at: int | None
+
+
+def pair_care_watch(db: Connection, resident_id: int, device_id: str, now: int, label: str = "") -> int:
+    """The new watch's id. Its token is thrown away: it has no use for one."""
+    try:
+        with db.transaction():
+            watch_id, _ = watches.pair_watch(db, resident_id, now, label)
+            db.execute("UPDATE watches SET device_id = %s WHERE id = %s", (device_id, watch_id))
+    except UniqueViolation:
+        raise FieldError(
+            "device_id", "is that of a watch that is paired already; revoke that first"
+        ) from None
+    return watch_id
+
+
+def devices(db: Connection, watch_ids: Collection[int] | None = None) -> list[Device]:
+    """The care watches that are not revoked: all, or those among these."""
+    rows = db.execute(
+        """SELECT w.id, device_id, team_id
+           FROM watches w JOIN residents r ON r.id = resident_id JOIN homes h ON h.id = home_id
+           WHERE device_id IS NOT NULL AND revoked_at IS NULL
+             AND (%(ids)s::integer[] IS NULL OR w.id = ANY(%(ids)s))""",
+        {"ids": None if watch_ids is None else list(watch_ids)},
+        prepare=False,
+    )
+    return [Device(*row) for row in rows]
+
+
+def trials(db: Connection, watch_id: int, lock: bool = False) -> Trials | None:
+    """None if the watch has been erased."""
+    row = db.execute(
+        "SELECT resident_id, button_codes, taken_off_codes, trying, to_millis(trying_until)"
+        f" FROM watches WHERE id = %s {'FOR NO KEY UPDATE' if lock else ''}",
+        (watch_id,),
+    ).fetchone()
+    if row is None:
+        return None
+    resident_id, *codes, trying, until = row
+    taught = TaughtCodes(*(None if each is None else frozenset(each) for each in codes))
+    return Trials(resident_id, taught, Trial(trying) if trying else None, until)
+
+
+def set_trial(db: Connection, watch_id: int, trial: Trial | None, until: int | None) -> None:
+    query = "UPDATE watches SET trying = %s, trying_until = from_millis(%s) WHERE id = %s"
+    db.execute(query, (trial, until, watch_id))
+
+
+def teach(db: Connection, watch_id: int, trial: Trial, codes: Codes) -> None:
+    """Keep what the watch sent, and end the trial."""
+    db.execute(
+        f"UPDATE watches SET {trial}_codes = %s, trying = NULL, trying_until = NULL WHERE id = %s",
+        (sorted(codes), watch_id),
+    )
+
+
+def record_links(db: Connection, links: Collection[WatchLink]) -> None:
+    if links:
+        db.execute(
+            """INSERT INTO watch_links
+               SELECT id, direct, from_millis(heard), from_millis(contested)
+               FROM unnest(%s::integer[], %s::boolean[], %s::bigint[], %s::bigint[])
+                    AS link (id, direct, heard, contested)
+               JOIN watches USING (id) ORDER BY id
+               ON CONFLICT (watch_id) DO UPDATE SET direct = excluded.direct, heard_at = excluded.heard_at,
+                   contested_at = greatest(excluded.contested_at, watch_links.contested_at)""",
+            columns(links),
+        )
+
+
+def link(db: Connection, watch_id: int) -> WatchLink | None:
+    """None until it has been heard."""
+    row = db.execute(
+        "SELECT watch_id, direct, to_millis(heard_at), to_millis(contested_at) FROM watch_links"
+        " WHERE watch_id = %s",
+        (watch_id,),
+    ).fetchone()
+    return WatchLink(*row) if row else None
+
+
+def issue_traccar_token(db: Connection, team_id: int) -> str:
+    """It takes the place of the team's last one, and cannot be shown again."""
+    token = secrets.token_hex(16)
+    db.execute(
+        "INSERT INTO traccar_tokens VALUES (%s, %s)"
+        " ON CONFLICT (team_id) DO UPDATE SET token_hash = excluded.token_hash",
+        (team_id, watches.hash_token(token)),
+    )
+    return token
+
+
+def traccar_teams(db: Connection) -> dict[bytes, int]:
+    """By the hash of each one's token."""
+    return dict(db.execute("SELECT token_hash, team_id FROM traccar_tokens").fetchall())
