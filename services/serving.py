@@ -1,16 +1,26 @@
 """Runs a web application until it is told to stop."""
 
+import asyncio
+from contextlib import suppress
 from typing import Any
 
 import uvicorn
 from litestar import Litestar
 from litestar.types import ASGIApp, LifeSpanScope, Scope
 
+from hearthwatch.liveness import watch_event_loop
 from hearthwatch.settings import Settings
 
 
+class _Server(uvicorn.Server):
+    async def main_loop(self) -> None:
+        watching = asyncio.create_task(watch_event_loop())
+        await super().main_loop()
+        watching.cancel()
+
+
 def serve(app: ASGIApp, settings: Settings) -> None:
-    uvicorn.run(
+    config = uvicorn.Config(
         app,
         host=settings.host,
         port=settings.port,
@@ -22,6 +32,11 @@ def serve(app: ASGIApp, settings: Settings) -> None:
         ws_max_size=64 * 1024,
         timeout_graceful_shutdown=5,
     )
+    server = _Server(config)
+    with suppress(KeyboardInterrupt):
+        server.run()
+    if not server.started:
+        raise SystemExit(1)
 
 
 def combined(front: Litestar, rest: Litestar) -> ASGIApp:

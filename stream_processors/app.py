@@ -12,6 +12,7 @@ Faust table, so that no crash or rebalance can part them from the estimates that
 
 import asyncio
 import logging
+import time
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from typing import Any, cast
@@ -23,6 +24,7 @@ from aiokafka import ConsumerRecord
 
 from hearthwatch.clock import wall_clock
 from hearthwatch.errors import InputError
+from hearthwatch.liveness import must_progress, watch_event_loop
 from hearthwatch.pipeline.model_history import ModelCache
 from hearthwatch.pipeline.transaction import Arrival, Undecodable, process_batch
 from hearthwatch.store.connection import open_pool
@@ -33,7 +35,7 @@ from .transport import Run, Transport
 RUN_RECORDS = 500  # at most, from one fetch; see `transport`
 BATCH_RUNS, BATCH_SECONDS = 16, 0.1
 TRANSACTION_RECORDS = 1000
-WRITE_SECONDS = 120  # then the worker exits, to be started again: a rebalance cannot wait for ever
+REBALANCE_SECONDS = 120  # a worker that has waited so long for the database exits rather than hold one up
 
 log = logging.getLogger(__name__)
 
@@ -41,6 +43,7 @@ log = logging.getLogger(__name__)
 def create_app(group: str, topic: str, database_url: str, **connection: Any) -> faust.App:
     """`connection` is Faust's own settings for the broker and the data folder."""
     app = faust_app(group, **connection)
+    app.task(watch_event_loop)
     pool, models = open_pool(database_url, size=1), ModelCache()
 
     # Raw values: a codec's error would acknowledge the message, and throw into the agent.
@@ -50,11 +53,11 @@ def create_app(group: str, topic: str, database_url: str, **connection: Any) -> 
         async for events in stream.noack_take(BATCH_RUNS, within=BATCH_SECONDS):
             for records in _transactions(events):
                 arrivals = [_decode(record) for record in records]
-                await _when_database_answers(window_estimate_and_store, arrivals)
+                await _when_database_answers(app, window_estimate_and_store, arrivals)
             await _acknowledge(stream, events)
 
     def window_estimate_and_store(arrivals: Sequence[Arrival]) -> None:
-        with pool.connection() as db:
+        with must_progress("storing scans"), pool.connection() as db:
             process_batch(db, models, arrivals, wall_clock())
 
     return app
@@ -99,15 +102,17 @@ def _decode(record: ConsumerRecord) -> Arrival:
 
 
 async def _when_database_answers(
-    work: Callable[[Sequence[Arrival]], None], arrivals: Sequence[Arrival]
+    app: faust.App, work: Callable[[Sequence[Arrival]], None], arrivals: Sequence[Arrival]
 ) -> None:
-    async with asyncio.timeout(WRITE_SECONDS):
-        while True:
-            try:
-                return await asyncio.to_thread(work, arrivals)
-            except psycopg.OperationalError as error:
-                log.warning("waiting for the database (%s)", type(error).__name__)
-                await asyncio.sleep(1)
+    began = time.monotonic()
+    while True:
+        try:
+            return await asyncio.to_thread(work, arrivals)
+        except psycopg.OperationalError as error:
+            if app.rebalancing and time.monotonic() - began > REBALANCE_SECONDS:
+                raise TimeoutError("the database is down during a rebalance") from None
+            log.warning("waiting for the database (%s)", type(error).__name__)
+            await asyncio.sleep(1)
 
 
 async def _acknowledge(stream: Any, events: Sequence[faust.EventT[Any]]) -> None:

@@ -11,9 +11,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from aiokafka import ConsumerRecord
+from faust.transport.consumer import RecordMap
 from faust.transport.drivers import aiokafka
 from faust.types import TP, ConsumerMessage
 from faust.types.transports import SchedulingStrategyT
+
+from hearthwatch.liveness import must_progress
 
 
 @dataclass(slots=True)
@@ -47,6 +50,11 @@ class Consumer(aiokafka.Consumer):
         # aiokafka leaves a partition that has no commit yet where it is.
         await self.seek_wait({partition: 0 for partition, offset in committed.items() if not offset})
         return committed
+
+    async def _getmany(self, active_partitions: set[TP] | None, timeout: float) -> RecordMap:
+        """Another thread fetches, and answers within the timeout even if the broker does not."""
+        with must_progress("fetching from Kafka"):
+            return await super()._getmany(active_partitions, timeout)
 
     def _to_message(self, tp: TP, run: Run) -> ConsumerMessage:
         message = super()._to_message(tp, run.records[-1])

@@ -30,11 +30,11 @@ class Trouble:
 
 def find_trouble(db: Connection, now: int, limit: int = STOPPED_AFTER) -> Trouble | None:
     beat = stored_until(db)
-    if beat < now - limit:
-        return Trouble("Scans are not being processed.", beat or now)
+    if not _is_recent(beat, now, limit):
+        return Trouble("Scans are not being processed.", min(beat or now, now))
     checked = last_successes(db).get("live")
-    if checked is None or checked < now - limit:
-        return Trouble("The alert rules are not being checked.", checked or now)
+    if not _is_recent(checked, now, limit):
+        return Trouble("The alert rules are not being checked.", min(checked or now, now))
     found = watchdog.read_watchdog(db)
     if found.hushed:
         return Trouble("Many watches have fallen silent together.", found.hush_from or now)
@@ -42,17 +42,22 @@ def find_trouble(db: Connection, now: int, limit: int = STOPPED_AFTER) -> Troubl
 
 
 def announce_trouble(
-    db: Connection, now: int, *, patient: bool = False, told: Collection[int] = ()
+    db: Connection,
+    now: int,
+    *,
+    patient: bool = False,
+    told: Collection[int] = (),
+    down_since: int | None = None,
 ) -> Trouble | None:
     """Look for trouble, and tell everyone when it starts and when it ends.
 
     Be `patient` just after a start, while the other processes may be starting too. Those `told` have already
-    heard that monitoring stopped, while the database was down.
+    heard that monitoring stopped, while the database was out of reach from `down_since`.
     """
     with db.transaction():
         last = watchdog.read_watchdog(db, lock=True)
-        unwatched = last.checked_at is not None and (bool(told) or last.checked_at < now - STOPPED_AFTER)
-        since = last.trouble_since or (last.checked_at if unwatched else None)
+        unwatched = last.checked_at is not None and last.checked_at < now - STOPPED_AFTER
+        since = last.trouble_since or down_since or (last.checked_at if unwatched else None)
         trouble = find_trouble(db, now, STOPPED_AFTER if since is None else RESUMED_WITHIN)
         if trouble is None:
             watchdog.record_check(db, now, None, None)
@@ -91,10 +96,10 @@ def look_for_hush(db: Connection) -> None:
 def warnings(db: Connection, now: int, team_id: int | None = None) -> list[str]:
     """What that team, or whoever runs this installation, should know."""
     found = watchdog.read_watchdog(db)
-    if found.checked_at is None or found.checked_at < now - STOPPED_AFTER:
+    if not _is_recent(found.checked_at, now, STOPPED_AFTER):
         return ["The notifier is not running, so no alert is being delivered."]
     runs = last_successes(db)
-    late = min(runs.get(job, now) for job in ("settle", "days")) < now - DAYS_LATE_AFTER
+    late = not all(_is_recent(runs.get(job, now), now, DAYS_LATE_AFTER) for job in ("settle", "days"))
     sentences = {
         f"Monitoring has stopped. {found.trouble}": found.trouble is not None,
         "Daily patterns are not being worked out.": late and found.trouble is None,
@@ -124,6 +129,11 @@ def resumed_message(since: int, now: int, timezone: str) -> Message:
         f"Monitoring was stopped from {local_time(since, timezone)} to {local_time(now, timezone)} "
         f"({timezone}). Anything that is still wrong now raises its own alert.",
     )
+
+
+def _is_recent(moment: int | None, now: int, limit: int) -> bool:
+    """A moment in the future was recorded before the clock was put back, and vouches for nothing."""
+    return moment is not None and abs(now - moment) <= limit
 
 
 def _everyone(db: Connection, has_operator: bool) -> dict[str, set[int]]:

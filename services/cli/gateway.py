@@ -5,15 +5,12 @@ from typing import Annotated
 import typer
 from msgspec.structs import replace
 
-from hearthwatch.settings import read_settings
-
 from ..gateway.app import create_app
 from ..gateway.lag import report_lag
-from ..logs import start_logging
-from ..metrics import serve_metrics
 from ..portal.app import create_app as create_portal
 from ..runtime.database import running_database
 from ..serving import combined, serve
+from ..starting import start_service
 
 
 def gateway(
@@ -22,9 +19,7 @@ def gateway(
     ] = False,
 ) -> None:
     """Accept uploads from watches. Without HEARTHWATCH_KAFKA it also stores them, with their estimates."""
-    settings = read_settings()
-    start_logging("gateway")
-    serve_metrics(settings, "gateway")
+    settings = start_service("gateway")
     with running_database(settings) as url:
         settings = replace(settings, database_url=url)
         if settings.kafka:

@@ -4,13 +4,10 @@ from contextlib import nullcontext
 
 from msgspec.structs import replace
 
-from hearthwatch.settings import read_settings
-
-from ..logs import start_logging
-from ..metrics import serve_metrics
 from ..portal.app import create_app
 from ..runtime.database import running_database
 from ..serving import serve
+from ..starting import start_service
 
 
 def portal() -> None:
@@ -18,9 +15,7 @@ def portal() -> None:
 
     `hearthwatch user first` prints the link that creates the first administrator.
     """
-    settings = read_settings()
-    start_logging("portal")
-    serve_metrics(settings, "portal")
+    settings = start_service("portal")
     # It must start even if the database does not answer, in order to say so.
     with nullcontext(settings.database_url) if settings.database_url else running_database(settings) as url:
         serve(create_app(replace(settings, database_url=url)), settings)

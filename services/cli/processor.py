@@ -3,12 +3,10 @@
 from importlib import import_module
 
 from hearthwatch.kafka_client import ensure_topic
-from hearthwatch.settings import read_settings
 
-from ..logs import start_logging
-from ..metrics import serve_metrics
 from ..runtime.database import running_database
 from ..runtime.folders import private_folder
+from ..starting import start_service
 
 
 def processor() -> None:
@@ -16,9 +14,7 @@ def processor() -> None:
 
     Run up to one for each partition, under something that starts it again when it exits.
     """
-    settings = read_settings()
-    start_logging("processor")
-    serve_metrics(settings, "processor")
+    settings = start_service("processor")
     ensure_topic(settings)
     private_folder(settings)  # Faust makes its own folder in it, and no parent of that
     with running_database(settings) as url:

@@ -12,12 +12,14 @@ from ..portal.links import first_run_link
 from ..runtime.advice import exposure, unheard_failures
 from ..runtime.fetching import progress
 from ..runtime.platform import SERVICES, Platform, running_platform
+from ..runtime.systemd import feed_watchdog
 
 WithKafka = Annotated[bool, typer.Option("--kafka", help="Also run a local Kafka broker and a Faust worker.")]
 
 
 def up(kafka: WithKafka = False) -> None:
     """Run everything on this machine, until Ctrl-C."""
+    feed_watchdog()
     settings = read_settings()
     for stop in (signal.SIGINT, signal.SIGTERM):  # a shell ignores the first in its background jobs
         signal.signal(stop, signal.default_int_handler)

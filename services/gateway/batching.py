@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
+from hearthwatch.liveness import must_progress
 from hearthwatch.protocols.messages import Message
 
 from .refusals import unavailable
@@ -68,7 +69,8 @@ class Batcher:
                     kept.set_exception(unavailable("the scans could not be kept"))
 
     async def _write(self, items: Sequence[object]) -> bool:
-        written = asyncio.wrap_future(self._thread.submit(self._sink.write, items))
+        write = must_progress("keeping uploads")(self._sink.write)
+        written = asyncio.wrap_future(self._thread.submit(write, items))
         try:
             await asyncio.wait_for(written, KEEP_SECONDS)
         except Exception as error:

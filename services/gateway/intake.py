@@ -10,6 +10,7 @@ from operator import attrgetter
 from prometheus_client import Counter
 
 from hearthwatch.clock import SECOND, Clock, to_datetime, to_millis
+from hearthwatch.liveness import must_progress
 from hearthwatch.protocols.messages import (
     MAX_SCANS_PER_MESSAGE,
     Heartbeat,
@@ -88,7 +89,7 @@ class Intake:
         while True:
             if self.directory.loaded.is_set():
                 beat = Heartbeat(1, to_datetime(self.clock()), lanes=1)
-                with suppress(RefusalError):
+                with must_progress("the heartbeat"), suppress(RefusalError):
                     await self.batcher.keep([] if time.monotonic() < self._doubtful_until else [beat])
             for _ in range(BEAT_INTERVAL // RETRY_INTERVAL):
                 await asyncio.sleep(RETRY_INTERVAL / SECOND)

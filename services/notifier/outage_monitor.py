@@ -9,7 +9,7 @@ from prometheus_client import Gauge
 
 from hearthwatch.alerts import channels, watchdog
 from hearthwatch.alerts.watchdog import RESUMED_WITHIN, STOPPED_AFTER, Trouble
-from hearthwatch.clock import MINUTE
+from hearthwatch.clock import MINUTE, Clock
 from hearthwatch.settings import Settings
 from hearthwatch.store.alerts import alerts, outbox
 from hearthwatch.store.alerts.outbox import OPERATOR
@@ -18,6 +18,7 @@ from hearthwatch.store.connection import Connection, Pool
 
 PATIENCE = 2 * MINUTE  # for the other processes to start, or to find the database again
 ADDRESSES_KEPT_FOR = 5 * MINUTE  # there may be 200,000 to read
+DELIVERED_WITHIN = MINUTE  # a notice queued so long before the database failed has left
 HEARTBEAT_EVERY = MINUTE
 HEARTBEAT_SECONDS = 10
 THREADS = 32
@@ -37,32 +38,41 @@ class OutageMonitor:
         self._addresses: list[Address] = []
         self._addresses_at = 0
         self._told: set[int] = set()  # recipients, of an outage of the database
+        self._down_since: int | None = None  # of that outage
+        self._announced_at: int | None = None  # when everyone was told of trouble that has not ended
         self._called_at = 0
         self._awake_at = now
 
-    def look(self, pool: Pool, now: int, delivered_at: int) -> None:
+    def look(self, pool: Pool, clock: Clock, delivered_at: int) -> None:
         """`delivered_at` is when the courier last finished a round."""
         try:
             with pool.connection() as db:
+                now = clock()  # only once the database has answered, which may take a while
                 working = self._is_working(db, now)
         except psycopg.Error:
             return
         self._reached_at = now
-        if working and now - delivered_at < MINUTE and now - self._called_at >= HEARTBEAT_EVERY:
+        if working and abs(now - delivered_at) < MINUTE and abs(now - self._called_at) >= HEARTBEAT_EVERY:
             self._called_at = now
             self._call_heartbeat()
 
     def _is_working(self, db: Connection, now: int) -> bool:
         """Whether live checks and delivery both work."""
-        if now - self._reached_at > MINUTE:
+        if abs(now - self._reached_at) > MINUTE:  # the database was away, or the clock has been set
             self._reached_since = now
-        if now - self._addresses_at >= ADDRESSES_KEPT_FOR:
+        if abs(now - self._addresses_at) >= ADDRESSES_KEPT_FOR:
             record_set_up(db, bool(self._settings.operator_url), bool(self._settings.heartbeat_url))
             self._addresses, self._addresses_at = addresses_of_caregivers(db), now
         patient = now - self._reached_since < PATIENCE
-        trouble = watchdog.announce_trouble(db, now, patient=patient, told=self._told)
+        trouble = watchdog.announce_trouble(
+            db, now, patient=patient, told=self._told, down_since=self._down_since
+        )
+        self._down_since = None  # the database has it now
         if trouble is None:
             self._told.clear()
+            self._announced_at = None
+        elif not patient:
+            self._announced_at = self._announced_at or now
         STOPPED.set(trouble is not None)
         _measure(db, now)
         fresh = trouble is None and watchdog.find_trouble(db, now, RESUMED_WITHIN) is None
@@ -75,7 +85,10 @@ class OutageMonitor:
         if just_woken or now - self._reached_at < STOPPED_AFTER:
             return
         trouble = Trouble("The database cannot be used.", self._reached_at)
+        self._down_since = trouble.since
         STOPPED.set(1)
+        if self._announced_at is not None and self._announced_at <= self._reached_at - DELIVERED_WITHIN:
+            return
 
         def tell(address: Address | None) -> None:
             message = watchdog.stopped_message(trouble, address.timezone if address else "UTC")

@@ -11,6 +11,7 @@ from prometheus_client import Gauge
 from hearthwatch.alerts.channels import check_operator_urls
 from hearthwatch.alerts.providers import check_providers
 from hearthwatch.clock import Clock, wall_clock
+from hearthwatch.liveness import must_progress
 from hearthwatch.settings import Settings
 from hearthwatch.store.alerts.outbox import WAKE_CHANNEL
 from hearthwatch.store.connection import Pool, open_pool
@@ -21,7 +22,7 @@ from .outage_monitor import OutageMonitor
 from .relay import Relay
 
 COURIER_SECONDS = 1
-SENTRY_SECONDS = 10
+MONITOR_SECONDS = 10
 FAREWELL_SECONDS = 5  # for messages on their way when asked to stop; any that take longer are sent again
 
 LAST_ROUND = Gauge("hearthwatch_notifier_last_round_timestamp_seconds", "When the outbox was last worked.")
@@ -33,7 +34,7 @@ class Notifier:
         check_operator_urls(settings.operator_url or "")
         check_providers(settings)
         self._courier = Courier(settings)
-        self._sentry = OutageMonitor(settings, clock())
+        self._monitor = OutageMonitor(settings, clock())
         self._relay = Relay(settings, clock()) if settings.prometheus_url and settings.operator_url else None
         self._stop = stop
         self._clock = clock
@@ -42,9 +43,7 @@ class Notifier:
     def run(self, database_url: str) -> None:
         """Until `stop` is set."""
         with open_pool(database_url, size=2) as pool:
-            # Each on a thread of its own, since a frozen database holds a query for ever.
-            self._repeat(lambda now: self._sentry.look(pool, now, self._delivered_at))
-            self._repeat(self._sentry.sound_alarm)
+            self._repeat(lambda _: self._watch(pool))
             if self._relay:
                 self._repeat(self._relay.pass_on)
             wake = self._courier.finished.set
@@ -62,11 +61,19 @@ class Notifier:
             self._finish(pool)
 
     def _deliver(self, pool: Pool) -> None:
-        with pool.connection() as db:
+        with must_progress("the outbox"), pool.connection() as db:
             self._courier.step(db, self._clock())
         self._delivered_at = self._clock()
         LAST_ROUND.set(self._delivered_at / 1000)
         self._courier.finished.wait(COURIER_SECONDS)
+
+    def _watch(self, pool: Pool) -> None:
+        """One after the other, so that "resumed" cannot overtake "stopped"."""
+        try:
+            with must_progress("the outage monitor"):
+                self._monitor.look(pool, self._clock, self._delivered_at)
+        finally:
+            self._monitor.sound_alarm(self._clock())
 
     def _repeat(self, step: Callable[[int], None]) -> None:
         def loop() -> None:
@@ -75,7 +82,7 @@ class Notifier:
                     step(self._clock())
                 except Exception:
                     log.exception("the watchdog's round failed")
-                self._stop.wait(SENTRY_SECONDS)
+                self._stop.wait(MONITOR_SECONDS)
 
         threading.Thread(target=loop, daemon=True).start()
 

@@ -5,6 +5,7 @@ import pwd
 import secrets
 import shutil
 import signal
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -221,4 +222,9 @@ def _started_in(account: tuple[int, int] | None) -> str:
 
 
 def _answers(url: str) -> bool:
-    return psycopg.pq.PGconn.ping(f"{url}&connect_timeout={WAIT_SECONDS}".encode()) == psycopg.pq.Ping.OK
+    """A server that is starting refuses at once, and is worth waiting for. One that says nothing is not."""
+    asked_at = time.monotonic()
+    answer = psycopg.pq.PGconn.ping(f"{url}&connect_timeout={WAIT_SECONDS}".encode())
+    if answer == psycopg.pq.Ping.NO_RESPONSE and time.monotonic() - asked_at >= WAIT_SECONDS:
+        raise InputError("cannot reach the database: it is running, but does not answer")
+    return answer == psycopg.pq.Ping.OK

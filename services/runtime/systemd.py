@@ -1,13 +1,19 @@
 """Start at boot, as a systemd service: the system's for root, and otherwise the user's own."""
 
 import os
+import re
 import shutil
+import socket
 import sys
+import threading
+import time
+from contextlib import suppress
 from pathlib import Path
 
 import platformdirs
 
 from hearthwatch.errors import InputError
+from hearthwatch.liveness import STUCK_SECONDS
 from hearthwatch.settings import Settings
 
 from .fetching import run
@@ -21,7 +27,8 @@ def unit_text(settings: Settings, kafka: bool) -> str:
     python = _quoted(sys.executable)
     return f"""[Unit]
 Description=Hearthwatch
-After=network.target
+# A machine without a clock of its own boots in the past.
+After=network.target time-sync.target
 StartLimitIntervalSec=0
 
 [Service]
@@ -29,6 +36,9 @@ ExecStart={python} -P -m hearthwatch.services up{" --kafka" if kafka else ""}
 Environment={_quoted(f"HEARTHWATCH_HOME={settings.data_folder}")}
 Restart=always
 RestartSec=5
+# Each service ends itself when it is stuck. This is for `up`, which starts them again.
+WatchdogSec={STUCK_SECONDS}
+WatchdogSignal=SIGKILL
 # `up` stops its processes in order. One that the kernel kills for memory, it restarts.
 KillMode=mixed
 OOMPolicy=continue
@@ -38,6 +48,21 @@ NoNewPrivileges=yes
 [Install]
 WantedBy={"multi-user" if _is_root() else "default"}.target
 """
+
+
+def feed_watchdog() -> None:
+    """If systemd runs this process, keep telling it that we have not frozen. See sd_notify(3)."""
+    address = os.environ.get("NOTIFY_SOCKET")
+
+    def feed(address: str) -> None:
+        with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as sender:
+            while True:
+                with suppress(OSError):  # systemd itself may be restarting
+                    sender.sendto(b"WATCHDOG=1", re.sub("^@", "\0", address))
+                time.sleep(STUCK_SECONDS / 9)
+
+    if address:
+        threading.Thread(target=feed, args=(address,), name="systemd", daemon=True).start()
 
 
 def install(text: str) -> Path:

@@ -33,7 +33,7 @@ class Installation:
                 record_success(self.family.db, "live", self.now)
             for monitor in self.monitors:
                 if without != "database":  # which is frozen, so that no look comes back
-                    monitor.look(self.pool, self.now, 0 if without == "courier" else self.now)
+                    monitor.look(self.pool, lambda: self.now, 0 if without == "courier" else self.now)
                 monitor.sound_alarm(self.now)
             if without not in ("courier", "database"):
                 self.deliver(self.now, self.settings)
@@ -79,11 +79,44 @@ def test_the_operator_is_told_when_the_database_refuses_connections(db, server_u
     with open_pool(system.settings.database_url) as pool:
         pool.timeout = 0.1
         [monitor] = system.monitors
-        for minutes in (5, 6):
-            monitor.look(pool, system.now + minutes * MINUTE, system.now)
-            monitor.sound_alarm(system.now + minutes * MINUTE)
+        for minutes in (5, 1):
+            system.now += minutes * MINUTE
+            monitor.look(pool, lambda: system.now, system.now)
+            monitor.sound_alarm(system.now)
     assert system.heard("operator") == [STOPPED]
     assert "The database cannot be used." in system.webhook.got("operator")[0]["message"]
+
+
+def test_the_database_failing_in_an_outage_that_everyone_knows_of_is_no_second_notice(system):
+    system.run(9, without="processor")
+    system.run(9, without="database")
+    system.run(3)
+    assert system.heard("operator") == system.heard("anna") == [STOPPED, RESUMED]
+
+
+def test_each_of_two_notifiers_gives_the_true_times_of_the_databases_outage(system):
+    system.monitors.append(OutageMonitor(system.settings, system.now))
+    system.run(1)
+    system.run(9, without="database")
+    system.run(3)
+    resumed = [body["message"] for body in system.webhook.got("anna") if body["title"] == RESUMED]
+    assert resumed
+    assert all("from Wed 14 Jan 12:04 to Wed 14 Jan 12:14" in message for message in resumed)
+
+
+def test_a_clock_put_back_is_no_outage_and_hides_none(db, system):
+    def put_back():
+        system.now -= HOUR
+        db.execute("DELETE FROM heartbeats")  # which the gateway replaces by the database's own clock
+        system.family.beat(system.now)
+
+    put_back()
+    system.run(1, without="scheduler")
+    assert system.heartbeats_in(3) == 3
+    assert system.heard("anna") == []
+    put_back()
+    system.run(4, without="scheduler")
+    assert system.heard("anna") == [STOPPED]
 
 
 def test_two_notifiers_give_one_notice(system):

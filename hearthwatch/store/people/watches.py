@@ -87,6 +87,8 @@ def listen_for_changes(db: Connection, patience: float) -> Iterator[set[int]]:
     def changes() -> Iterator[set[int]]:
         while True:
             notes = list(db.notifies(timeout=patience, stop_after=1))
+            if not notes:
+                db.execute("")  # or a frozen connection would pass for a quiet one
             yield {int(note.payload) for note in notes if note.payload.isdecimal() and len(note.payload) < 11}
 
     return changes()

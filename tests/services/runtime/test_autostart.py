@@ -1,7 +1,9 @@
 """No systemd runs here: its commands are recorded, and the unit is checked by its own tool."""
 
 import os
+import secrets
 import shutil
+import socket
 import subprocess
 
 import pytest
@@ -61,3 +63,14 @@ def test_systemd_accepts_the_unit(calls, tmp_path):
     done = subprocess.run(["systemd-analyze", "verify", unit], capture_output=True, text=True)
     assert done.returncode == 0
     assert "hearthwatch.service" not in done.stderr
+
+
+def test_the_unit_waits_for_the_clock_and_hears_that_up_is_alive(calls, tmp_path, monkeypatch):
+    assert "time-sync.target" in systemd.unit_text(read_settings(), kafka=False)
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as manager:
+        name = f"hearthwatch-test-{secrets.token_hex(8)}"
+        manager.bind(f"\0{name}")
+        manager.settimeout(30)
+        monkeypatch.setenv("NOTIFY_SOCKET", f"@{name}")
+        systemd.feed_watchdog()
+        assert manager.recv(100) == b"WATCHDOG=1"

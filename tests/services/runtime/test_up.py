@@ -9,6 +9,7 @@ import httpx
 import psutil
 
 from hearthwatch.services.runtime.platform import is_ready
+from tests.faults.freezing import each
 from tests.waiting import eventually
 
 
@@ -38,6 +39,13 @@ def descendants(process):
     return psutil.Process(process.pid).children(recursive=True)
 
 
+def running(process, word):
+    """Its descendants with this word in their command. One of the database's may end at any moment."""
+    found = []
+    each(descendants(process), lambda child: word in child.cmdline() and found.append(child))
+    return found
+
+
 def test_up_says_what_a_newcomer_needs_and_ctrl_c_leaves_nothing(private_settings, hearthwatch, is_running):
     with up(private_settings) as (process, said):
         assert f"running at {private_settings.local_url}" in said
@@ -57,11 +65,11 @@ def test_up_says_what_a_newcomer_needs_and_ctrl_c_leaves_nothing(private_setting
 
 def test_up_restarts_a_killed_service_and_its_own_death_leaves_nothing(private_settings, is_running):
     with up(private_settings, "--kafka") as (process, _):
-        [gateway] = [child for child in descendants(process) if "--with-portal" in child.cmdline()]
+        [gateway] = running(process, "--with-portal")
         gateway.kill()
         eventually(lambda: not is_running(gateway.pid) and is_ready(private_settings))
 
         started = descendants(process)
-        assert any("kafka.Kafka" in child.cmdline() for child in started)
+        assert running(process, "kafka.Kafka")
         process.kill()
         eventually(lambda: not any(is_running(child.pid) for child in started))

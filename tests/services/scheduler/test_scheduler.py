@@ -2,6 +2,7 @@
 
 import threading
 from contextlib import contextmanager
+from datetime import datetime, timedelta
 
 from prometheus_client import REGISTRY
 
@@ -74,3 +75,18 @@ def test_a_job_that_fails_for_everyone_records_no_success(db, database_url):
         run(Job("all", 30, lambda db, now: JobOutcome(0, [1, 2])), pool, lambda: 1000)
         run(Job("some", 30, lambda db, now: JobOutcome(1, [2])), pool, lambda: 1000)
     assert last_successes(db).keys() == {"some"}
+
+
+def test_jobs_go_on_when_the_clock_is_put_back(database_url, eventually, monkeypatch):
+    class AnHourAgo(datetime):
+        @classmethod
+        def now(cls, tz=None):
+            return datetime.now(tz) - timedelta(hours=1)
+
+    runs = []
+    with scheduling(database_url, [Job("quick", 0.05, counting(runs))]):
+        eventually(lambda: runs)
+        for module in ("apscheduler.schedulers.base", "hearthwatch.services.scheduler.run"):
+            monkeypatch.setattr(f"{module}.datetime", AnHourAgo)
+        runs.clear()
+        assert eventually(lambda: len(runs) >= 5, seconds=30)
