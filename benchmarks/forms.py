@@ -39,7 +39,7 @@ FORMS = {
     R + "/resume": {},
     R + "/rules": {"bathroom_minutes": "45"},
     R + "/details": {"name": "Kim"},
-    R + "/charging": {"room": "0", "from": "22:00", "until": "07:00"},
+    R + "/charging": {"room": "bedroom", "from": "22:00", "until": "07:00"},
     R + "/watches": {},
     R + "/survey/start": {"room": "kitchen", "watch": "{watch_id}"},
     R + "/survey/stop": {},

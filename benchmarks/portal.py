@@ -23,10 +23,10 @@ from benchmarks.forms import ADDRESS, FORMS, PASSWORD, R
 from benchmarks.population import HOME, populate
 from hearthwatch.actions.actor import operator
 from hearthwatch.actions.contacts import add_contact
+from hearthwatch.actions.passwords import hash_password
 from hearthwatch.alerts.lifecycle import raise_alert
 from hearthwatch.clock import to_datetime, wall_clock
 from hearthwatch.services.portal.app import ROUTES
-from hearthwatch.services.portal.passwords import hash_password
 from hearthwatch.services.portal.request_context import SESSION_COOKIE
 from hearthwatch.services.runtime.database import running_database
 from hearthwatch.services.runtime.platform import running_platform

@@ -17,3 +17,7 @@ class FieldError(InputError):
 
     def labelled(self, label: str) -> str:
         return f"“{label}” {self.problem}"
+
+
+class DeadLinkError(InputError):
+    """A link has been used, or has expired. The message says what to do instead."""

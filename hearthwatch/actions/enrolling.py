@@ -2,14 +2,15 @@
 
 import io
 import logging
-import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import TextIO
 
-from hearthwatch.domain.timezones import timezone_name
-from hearthwatch.errors import InputError
+from hearthwatch.actions.actor import Actor
+from hearthwatch.domain import parse
+from hearthwatch.errors import FieldError, InputError
 from hearthwatch.files.header import Header, quoted, read_header, with_meanings
 from hearthwatch.files.lines import name_of, read_lines
 from hearthwatch.files.table import read_blocks
@@ -27,13 +28,13 @@ name,timezone,home,address,phone,rooms
 Example Resident,Europe/London,Flat 1,"1 Example Road, Anytown",01632 960001,bedroom; bathroom; kitchen
 """
 
-_CHECKS: dict[str, Callable[[str], str]] = {
-    "name": lambda cell: households.one_line(cell, "it"),
-    "timezone": lambda cell: timezone_name(households.one_line(cell, "it")),
-    "home": lambda cell: households.one_line(cell, "it", required=False),
-    "address": lambda cell: households.one_line(cell, "it", required=False),
-    "phone": lambda cell: _phone(households.one_line(cell, "it", required=False)),
-    "rooms": lambda cell: "\n".join(households.room_names(cell)),
+_CHECKS: dict[str, Callable[[str, str], str]] = {
+    "name": parse.line,
+    "timezone": parse.time_zone,
+    "home": partial(parse.line, required=False),
+    "address": partial(parse.line, required=False),
+    "phone": parse.phone,
+    "rooms": lambda cell, column: "\n".join(parse.rooms(cell, column)),
 }
 
 log = logging.getLogger(__name__)
@@ -58,7 +59,11 @@ class _Row:
 
 
 def enrol(
-    db: Connection, team_id: int, data: bytes | Path, now: int, notify: Callable[[str], object] = log.warning
+    db: Connection,
+    actor: Actor,
+    team_id: int,
+    data: bytes | Path,
+    notify: Callable[[str], object] = log.warning,
 ) -> list[Enrolled]:
     """Add each row's resident, home and watch. If any row is bad, the error has a line for each fault."""
     source = io.BytesIO(data) if isinstance(data, bytes) else data
@@ -74,7 +79,10 @@ def enrol(
         team = _Team(db, team_id)
         for number, row in rows.items():
             try:
-                enrolled.append(team.add(row, now))
+                enrolled.append(team.add(row, actor.now))
+                actor.record(
+                    db, team_id, "enrolled the resident from a spreadsheet", enrolled[-1].resident_id
+                )
             except InputError as error:
                 faults.append((number, f"{file}, row {number}: {error}"))
         if faults:
@@ -143,20 +151,16 @@ def _read_rows(header: Header, lines: Iterator[str]) -> tuple[dict[int, _Row], l
             values = {}
             for column, check in _CHECKS.items():
                 try:
-                    values[column] = check(cells[column][row]) if column in cells else ""
-                except ValueError as error:
-                    faults.append((number, str(header.fault(number, column, error))))
+                    values[column] = check(cells[column][row], column) if column in cells else ""
+                except FieldError as error:
+                    faults.append(
+                        (number, str(header.fault(number, column, InputError(f"it {error.problem}"))))
+                    )
             if len(values) == len(_CHECKS):
                 rows[number] = _Row(**values)
     if not rows and not faults:
         raise InputError(f"{header.file} holds no residents")
     return rows, faults
-
-
-def _phone(typed: str) -> str:
-    if re.fullmatch(r"\d[.,]\d+E\+\d+", typed, re.IGNORECASE):
-        raise ValueError(f"a spreadsheet has rounded the number to {typed}; format the column as text")
-    return typed
 
 
 def _bounded(file: str, lines: Iterator[str]) -> Iterator[str]:

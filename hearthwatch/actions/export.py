@@ -7,11 +7,12 @@ from collections.abc import Generator, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any
 
+from hearthwatch.actions.actor import Actor
 from hearthwatch.files.writing import write_rows
 from hearthwatch.protocols.messages import SurveyUpload, Upload, encode
 from hearthwatch.protocols.packing import unpack_reported
 from hearthwatch.store.connection import Connection
-from hearthwatch.store.people import households, personal_data
+from hearthwatch.store.people import personal_data
 from hearthwatch.store.tables import snapshot
 
 FORMAT = 1
@@ -34,9 +35,9 @@ Text that a spreadsheet would take for a formula has a ' put before it.
 """
 
 
-def export_resident(db: Connection, resident_id: int) -> Generator[bytes, None, None]:
+def export_resident(db: Connection, actor: Actor, resident_id: int) -> Generator[bytes, None, None]:
     """The file, in pieces. `db` is busy until the last is taken, or the generator is closed."""
-    households.resident(db, resident_id)  # refuse now, and not in the middle of a download
+    actor.record_for_resident(db, resident_id, "exported everything")
     return _archive(db, resident_id)
 
 

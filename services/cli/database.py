@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from zoneinfo import ZoneInfo
 
 from hearthwatch.actions.actor import COMMAND_LINE, Actor, operator
-from hearthwatch.actions.teams import FIRST_TEAM, caring_teams
-from hearthwatch.clock import wall_clock
+from hearthwatch.actions.teams import FIRST_TEAM, add_team, caring_teams
+from hearthwatch.clock import to_datetime, wall_clock
 from hearthwatch.errors import InputError
 from hearthwatch.settings import read_settings
 from hearthwatch.store.connection import Connection, connect
@@ -42,5 +43,11 @@ def team_id(db: Connection, typed: str | None) -> int:
 def team_to_add_to(db: Connection, typed: str | None) -> int:
     """As `team_id`, but the first team is made if there is none."""
     if not households.teams(db) or (typed is None and not caring_teams(db)):
-        return households.ensure_team(db, typed or FIRST_TEAM)
+        return add_team(db, at_the_terminal(), typed or FIRST_TEAM)
     return team_id(db, typed)
+
+
+def local_moment(millis: int | None, timezone: str = "UTC") -> str | None:
+    if millis is None:
+        return None
+    return to_datetime(millis).astimezone(ZoneInfo(timezone)).isoformat(timespec="seconds")

@@ -15,6 +15,7 @@ from filelock import FileLock, Timeout
 from rich.console import Console
 from rich.table import Table
 
+from hearthwatch.actions.signing_in import demo_link
 from hearthwatch.clock import MINUTE, to_datetime, wall_clock
 from hearthwatch.errors import InputError
 from hearthwatch.settings import Settings, read_settings
@@ -25,7 +26,6 @@ from hearthwatch.store.reports.resident_summaries import last_days
 
 from ..demonstration import HISTORY_DAYS, TEAM, TIMEZONE, SimulatedResident, enrol_simulated
 from ..feeding import wait_until_stored
-from ..portal.links import demo_link
 from ..runtime.database import has_database
 from ..runtime.fetching import progress
 from ..runtime.folders import private_folder

@@ -7,10 +7,9 @@ from typing import Annotated
 import typer
 
 from hearthwatch.actions import enrolling
-from hearthwatch.clock import wall_clock
 from hearthwatch.store.connection import allow_slow_transaction
 
-from .database import database, team_to_add_to
+from .database import at_the_terminal, database, team_to_add_to
 
 
 def enrol(
@@ -22,7 +21,7 @@ def enrol(
     """Add every row's resident, or none, and print each one's watch token. Tokens are shown only once."""
     with database() as db, db.transaction():
         allow_slow_transaction(db)
-        enrolled = enrolling.enrol(db, team_to_add_to(db, team), file, wall_clock())
+        enrolled = enrolling.enrol(db, at_the_terminal(), team_to_add_to(db, team), file)
         enrolling.write_tokens(sys.stdout, enrolled)
         sys.stdout.flush()  # before the commit, so that nobody is enrolled with a token that was lost
     print(

@@ -1,23 +1,21 @@
 """`hearthwatch team`, `home`, `resident` and `watch`. A command that adds something prints only its id."""
 
 import sys
-from datetime import time
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from hearthwatch.clock import to_datetime, wall_clock
+from hearthwatch.actions import homes, pairing, residents, surveying, teams
+from hearthwatch.clock import wall_clock
+from hearthwatch.domain import parse
 from hearthwatch.domain.presence import RoomKind
-from hearthwatch.errors import InputError
-from hearthwatch.files.scans import read_survey
 from hearthwatch.files.writing import write_rows
 from hearthwatch.localization import methods
-from hearthwatch.pipeline.training import train_home, train_home_from
-from hearthwatch.store.people import corrections, households, watches
+from hearthwatch.store.people import households, watches
 from hearthwatch.store.scans import models
 
-from .database import database, team_to_add_to
+from .database import at_the_terminal, database, local_moment, team_to_add_to
 from .train import print_qualities
 
 team = typer.Typer(help="Teams of caregivers. A team sees its own homes and no others.", add_completion=False)
@@ -35,7 +33,7 @@ ResidentId = Annotated[
 def add_team(name: str) -> None:
     """Add a team, and print its id."""
     with database() as db:
-        print(households.ensure_team(db, name))
+        print(teams.add_team(db, at_the_terminal(), name))
 
 
 @team.command("list")
@@ -54,7 +52,7 @@ def add_home(
 ) -> None:
     """Add a home, and print its id."""
     with database() as db, db.transaction():
-        print(households.add_home(db, team_to_add_to(db, team), name, timezone, address))
+        print(homes.add_home(db, at_the_terminal(), team_to_add_to(db, team), name, timezone, address))
 
 
 @home.command("list")
@@ -73,14 +71,14 @@ def set_room(
 ) -> None:
     """Add a room, or correct its kind."""
     with database() as db:
-        households.ensure_room(db, home_id, name, kind)
+        homes.set_room(db, at_the_terminal(), home_id, name, kind)
 
 
 @home.command("rename-room")
 def rename_room(home_id: HomeId, old: str, new: str) -> None:
     """Rename a room, in its history too."""
     with database() as db:
-        room = corrections.rename_room(db, home_id, old, new)
+        room = homes.change_room(db, at_the_terminal(), home_id, old, new)
     print(f"Renamed. Its kind is {room.kind}.", file=sys.stderr)
 
 
@@ -88,7 +86,7 @@ def rename_room(home_id: HomeId, old: str, new: str) -> None:
 def drop_room(home_id: HomeId, name: str) -> None:
     """Leave a room out of the survey. Past days still show it."""
     with database() as db:
-        if corrections.drop_room(db, home_id, name, wall_clock()).number in models.learned_rooms(db, home_id):
+        if homes.drop_room(db, at_the_terminal(), home_id, name).number in models.learned_rooms(db, home_id):
             print(f"The model still names it, until `hearthwatch home train {home_id}`.", file=sys.stderr)
 
 
@@ -96,7 +94,7 @@ def drop_room(home_id: HomeId, name: str) -> None:
 def change_timezone(home_id: HomeId, timezone: str) -> None:
     """Correct the home's time zone. Every past day is worked out again."""
     with database() as db:
-        corrections.change_timezone(db, home_id, timezone)
+        homes.change_time_zone(db, at_the_terminal(), home_id, timezone)
 
 
 @home.command("train")
@@ -107,11 +105,7 @@ def train(
 ) -> None:
     """Train the home's next model from a survey file, or from the survey that its watches uploaded."""
     with database() as db:
-        if survey is None:
-            trained = train_home(db, home_id, wall_clock, method)
-        else:
-            labelled = read_survey(survey, households.home(db, home_id).timezone)
-            trained = train_home_from(db, home_id, labelled, wall_clock, method)
+        trained = surveying.train_home(db, at_the_terminal(), home_id, wall_clock, method, survey)
         kinds = {room.name: room.kind for room in households.rooms(db, home_id)}
     print(f"Version {trained.version} is in force.", file=sys.stderr)
     print_qualities(trained.quality, kinds)
@@ -122,15 +116,15 @@ def list_models(home_id: HomeId) -> None:
     """List the versions of the home's model. The last is in force."""
     with database() as db:
         versions = models.versions(db, households.home(db, home_id).id)
-    rows = ((each.version, _moment(each.created_at), each.method) for each in versions)
+    rows = ((each.version, local_moment(each.created_at), each.method) for each in versions)
     write_rows(sys.stdout, ("version", "since", "method"), rows)
 
 
 @home.command("roll-back")
-def roll_back(home_id: HomeId, version: int) -> None:
+def roll_back(home_id: HomeId, version: str) -> None:
     """Put an earlier model in force again, and print its new version."""
     with database() as db:
-        print(models.roll_back(db, home_id, version, wall_clock()))
+        print(surveying.roll_back(db, at_the_terminal(), home_id, version))
 
 
 @resident.command("add")
@@ -141,7 +135,7 @@ def add_resident(
 ) -> None:
     """Add a resident, and print their id."""
     with database() as db:
-        print(households.add_resident(db, home, name, phone))
+        print(residents.add_resident(db, at_the_terminal(), home, name, phone))
 
 
 @resident.command("list")
@@ -159,24 +153,16 @@ def set_charging(
     hours: Annotated[str, typer.Argument(help="Local times, such as 22:00-07:00.")] = "",
 ) -> None:
     """Say where and when a watch that cannot report it lies on its charger."""
+    ends = parse.ends_of_hours(hours, "hours") if room else ("", "")
     with database() as db:
-        home_id = households.resident(db, resident_id).home_id
-        if room is None:
-            households.set_charging(db, resident_id, None)
-            return
-        number = households.room(db, home_id, room).number
-        try:
-            start, end = (time.fromisoformat(part.strip().zfill(5)) for part in hours.split("-"))
-        except ValueError:
-            raise InputError(f"give the hours as 22:00-07:00, not {hours!r}") from None
-        households.set_charging(db, resident_id, (number, start, end))
+        residents.set_charging(db, at_the_terminal(), resident_id, room or "", ends)
 
 
 @watch.command("add")
 def add_watch(resident_id: ResidentId, label: Annotated[str, typer.Option(help="For lists.")] = "") -> None:
     """Pair a watch, and print its token. It cannot be shown again."""
     with database() as db:
-        watch_id, token = watches.pair_watch(db, resident_id, wall_clock(), label)
+        watch_id, token = pairing.pair_watch(db, at_the_terminal(), resident_id, label)
     print(f"Watch {watch_id} is paired. Its token:", file=sys.stderr)
     print(token)
 
@@ -186,7 +172,9 @@ def list_watches() -> None:
     """List the watches."""
     with database() as db:
         found = watches.watches(db)
-    rows = ((w.id, w.resident_id, w.label, _moment(w.paired_at), _moment(w.revoked_at)) for w in found)
+    rows = (
+        (w.id, w.resident_id, w.label, local_moment(w.paired_at), local_moment(w.revoked_at)) for w in found
+    )
     write_rows(sys.stdout, ("watch", "resident", "label", "paired", "revoked"), rows)
 
 
@@ -194,8 +182,4 @@ def list_watches() -> None:
 def revoke_watch(watch_id: Annotated[int, typer.Argument(metavar="WATCH")]) -> None:
     """Refuse the watch's token from now on. Its resident's history stays."""
     with database() as db:
-        watches.revoke_watch(db, watch_id, wall_clock())
-
-
-def _moment(millis: int | None) -> str | None:
-    return None if millis is None else to_datetime(millis).isoformat(timespec="seconds")
+        pairing.revoke_watch(db, at_the_terminal(), watch_id)

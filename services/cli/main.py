@@ -42,7 +42,7 @@ SECTIONS = {
         "watch": Command("enrolment", "Pair, list and revoke watches."),
         "enrol": Command("enrol", "Add many residents from a spreadsheet's CSV."),
         "user": Command("users", "Manage the accounts of caregivers and administrators."),
-        "contact": Command("alerts", "Manage who is told of alerts."),
+        "contact": Command("contacts", "Manage who is told of alerts."),
         "alert": Command("alerts", "List, acknowledge, resolve, tune and test alerts."),
         "grafana": Command("grafana", "Give each team its Grafana organisation and dashboards."),
         "scan": Command("scan", "Act as a watch on a Linux device with NetworkManager."),

@@ -5,10 +5,10 @@ from typing import Annotated
 
 import typer
 
+from hearthwatch.actions.signing_in import first_run_link
 from hearthwatch.settings import Settings, read_settings
 
 from ..metrics import DEFAULT_PORTS
-from ..portal.links import first_run_link
 from ..runtime.advice import exposure, unheard_failures
 from ..runtime.fetching import progress
 from ..runtime.platform import SERVICES, Platform, running_platform

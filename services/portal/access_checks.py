@@ -11,17 +11,17 @@ from litestar import Request
 from litestar.exceptions import NotFoundException, PermissionDeniedException
 from litestar.status_codes import HTTP_400_BAD_REQUEST, HTTP_429_TOO_MANY_REQUESTS
 
+from hearthwatch.actions.passwords import TooManyAttemptsError
 from hearthwatch.clock import Clock
 from hearthwatch.errors import InputError
 from hearthwatch.settings import Settings
 from hearthwatch.store.connection import Connection, Pool
-from hearthwatch.store.people import accounts, audit, credentials
+from hearthwatch.store.people import accounts, credentials
 from hearthwatch.store.people.accounts import Account
 from hearthwatch.store.people.credentials import Kind
 from hearthwatch.store.people.ownership import owner_of
 
 from .forms import Form
-from .passwords import TooManyAttemptsError
 from .request_context import SESSION_COOKIE, Reply, RequestContext
 from .routing import API_PREFIX, Access, Route
 
@@ -79,7 +79,7 @@ def _admit(route: Route, context: RequestContext) -> int | None:
     """Raise unless this account may do this to all that the path names. Gives the resident concerned."""
     account = context.account
     if route.method == "POST" and not _bears_token(route, context.request):
-        sent = context.form.raw("csrf")
+        sent = context.form["csrf"]
         if not compare_digest(sent.encode(), context.csrf_token.encode()):
             raise PermissionDeniedException("That form is out of date. Go back, reload it and try again.")
     resident_id = None
@@ -95,9 +95,8 @@ def _admit(route: Route, context: RequestContext) -> int | None:
 
 def _record(route: Route, context: RequestContext, resident_id: int | None) -> None:
     if route.record:
-        write = audit.record if route.method == "POST" else audit.record_view
         action = route.record.format_map(context.request.path_params)
-        write(context.db, context.team_id, context.account.signature, action, resident_id, context.now)
+        context.actor.record_view(context.db, context.team_id, action, resident_id)
 
 
 def _ask_again(route: Route, context: RequestContext, error: InputError) -> Reply:
@@ -105,7 +104,7 @@ def _ask_again(route: Route, context: RequestContext, error: InputError) -> Repl
         raise error
     wanted = signature(route.form_page).parameters
     named = {name: value for name, value in context.request.path_params.items() if name in wanted}
-    response = route.form_page(replace(context, refusal=str(error)), **named)
+    response = route.form_page(replace(context, refusal=error), **named)
     throttled = isinstance(error, TooManyAttemptsError)
     response.status_code = HTTP_429_TOO_MANY_REQUESTS if throttled else HTTP_400_BAD_REQUEST
     return response

@@ -3,6 +3,8 @@
 from datetime import date, timedelta
 from zoneinfo import ZoneInfo
 
+from hearthwatch.actions.answering import answer_alert
+from hearthwatch.domain import parse
 from hearthwatch.errors import InputError
 from hearthwatch.rhythm.days import day_bounds
 from hearthwatch.store.alerts import alerts
@@ -22,7 +24,6 @@ from .api_records import (
     publish,
 )
 from .formats import local
-from .pages.alerts import answer_alert
 from .request_context import Reply, RequestContext, found, json_reply
 from .routing import Access, Routes
 
@@ -69,7 +70,10 @@ def list_alerts(context: RequestContext, resident_id: int | None = None) -> Repl
     limit = form.integer("limit") if "limit" in form.values else USUAL_ALERTS
     if not 1 <= limit <= MOST_ALERTS:
         raise InputError(f"“Limit” must be from 1 to {MOST_ALERTS}")
-    unresolved = "unresolved" in form.values and form.choice("unresolved", ("true", "false")) == "true"
+    unresolved = (
+        "unresolved" in form.values
+        and parse.choice(form["unresolved"], "unresolved", ("true", "false")) == "true"
+    )
     listed = alerts.list_alerts(context.db, context.team_id, resident_id, unresolved, limit)
     return json_reply(Alerts([publish(Alert, alert) for alert in listed]))
 
@@ -92,7 +96,7 @@ def resolve(context: RequestContext, alert_id: int) -> Reply:
 
 def _answer(context: RequestContext, alert_id: int, answer: str) -> Reply:
     context.form.refuse_others("note", "csrf")
-    answer_alert(context, alert_id, answer, context.account.name, context.account.signature)
+    answer_alert(context.db, context.actor, alert_id, answer, context.form["note"])
     return get_alert(context, alert_id)
 
 

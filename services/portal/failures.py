@@ -9,7 +9,7 @@ from litestar import MediaType, Request, Response
 from litestar.exceptions import HTTPException
 from psycopg import OperationalError
 
-from hearthwatch.errors import InputError
+from hearthwatch.errors import DeadLinkError, InputError
 
 from .api_records import Error
 from .formats import sentence
@@ -61,6 +61,8 @@ def _status_of(error: Exception) -> int:
     match error:
         case HTTPException():
             return error.status_code
+        case DeadLinkError():
+            return 410
         case InputError():
             return 400
         case OperationalError():  # a pool's time-out is one too

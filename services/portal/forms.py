@@ -1,18 +1,16 @@
-"""What was typed into a form, a query string or a JSON body, read as the type that a route needs."""
+"""What was typed into a form, a query string or a JSON body."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from datetime import date, time
-from typing import Any, TypeVar
+from datetime import date
+from typing import Any
 
 import msgspec
 from litestar import Request
 from litestar.datastructures import UploadFile
 
+from hearthwatch.domain import parse
 from hearthwatch.errors import InputError
-from hearthwatch.store.people.households import one_line
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,53 +22,19 @@ class Form:
         """Exactly as typed, for an action to parse. A field that was not sent is empty."""
         return self.values.get(name, "")
 
-    def text(self, name: str) -> str:
-        return one_line(self.raw(name), _label(name))
-
     def optional(self, name: str) -> str:
-        return one_line(self.raw(name), _label(name), required=False)
+        return parse.line(self[name], name, required=False)
 
-    def raw(self, name: str) -> str:
-        """Exactly as typed: for a password, or for what the store checks itself."""
-        return self.values.get(name, "")
+    def integer(self, name: str) -> int:
+        return parse.whole_number(self[name], name)
+
+    def day(self, name: str) -> date:
+        return parse.day(self[name], name)
 
     def refuse_others(self, *names: str) -> None:
         """A program that misspells a parameter would otherwise get another answer than it asked for."""
         if unknown := sorted(self.values.keys() - set(names)):
             raise InputError(f"there is no parameter {unknown[0][:40]!r} here")
-
-    def choice(self, name: str, choices: Collection[str]) -> str:
-        if self.text(name) not in choices:
-            raise InputError(f"{_label(name)} must be one of: {', '.join(choices)}")
-        return self.text(name)
-
-    def integer(self, name: str) -> int:
-        number = self._parsed(name, int, "a whole number")
-        if not 0 <= number < 2**31:
-            raise InputError(f"{_label(name)} is out of range")
-        return number
-
-    def day(self, name: str) -> date:
-        day = self._parsed(name, date.fromisoformat, "a date such as 2027-01-31")
-        if not 1970 < day.year < 3000:
-            raise InputError(f"{_label(name)} is out of range")
-        return day
-
-    def time_of_day(self, name: str) -> time:
-        return self._parsed(name, time.fromisoformat, "a time such as 21:30").replace(tzinfo=None)
-
-    def hours(self) -> tuple[time, time] | None:
-        """The fields `from` and `until`, unless both are empty."""
-        if self.optional("from") or self.optional("until"):
-            return self.time_of_day("from"), self.time_of_day("until")
-        return None
-
-    def _parsed(self, name: str, parse: Callable[[str], T], expected: str) -> T:
-        typed = self.text(name)
-        try:
-            return parse(typed)
-        except ValueError:
-            raise InputError(f"{_label(name)} must be {expected}") from None
 
 
 async def read_form(request: Request[Any, Any, Any]) -> Form:
@@ -89,7 +53,3 @@ async def read_form(request: Request[Any, Any, Any]) -> Form:
         else:
             values[name] = str(part)
     return Form(values, files)
-
-
-def _label(name: str) -> str:
-    return f"“{name.replace('_', ' ').capitalize()}”"

@@ -13,9 +13,10 @@ from litestar.status_codes import HTTP_200_OK, HTTP_303_SEE_OTHER
 
 from hearthwatch.actions.actor import Actor, account_holder
 from hearthwatch.clock import SECOND, Clock
+from hearthwatch.errors import InputError
 from hearthwatch.settings import Settings
 from hearthwatch.store.connection import Connection
-from hearthwatch.store.people import audit, credentials
+from hearthwatch.store.people import credentials
 from hearthwatch.store.people.accounts import Account
 from hearthwatch.store.people.credentials import Kind
 
@@ -38,7 +39,7 @@ class RequestContext:
     clock: Clock
     now: int
     signed_in: Account | None
-    refusal: str | None = None  # why the form that was just sent is being shown again
+    refusal: InputError | None = None  # why the form that was just sent is being shown again
 
     @property
     def account(self) -> Account:
@@ -71,9 +72,6 @@ class RequestContext:
         """Only a page of this session can know it, and it does not give the session away."""
         return sha256(f"csrf {self.session_token}".encode()).hexdigest()
 
-    def record(self, action: str, resident_id: int | None = None) -> None:
-        audit.record(self.db, self.team_id, self.account.signature, action, resident_id, self.now)
-
     def show(self, template: str, **values: object) -> Reply:
         notice = unquote(self.request.cookies.get(NOTICE_COOKIE, ""))
         page = render(template, context=self, account=self.signed_in, now=self.now, notice=notice, **values)
@@ -89,8 +87,7 @@ class RequestContext:
             self._set_cookie(response, NOTICE_COOKIE, quote(notice), seconds=60)
         return response
 
-    def begin_session(self, account_id: int, location: str, notice: str = "") -> Reply:
-        token = credentials.issue(self.db, Kind.SESSION, account_id, self.now)
+    def begin_session(self, token: str, location: str, notice: str = "") -> Reply:
         response = self.done(location, notice)
         self._set_cookie(response, SESSION_COOKIE, token, credentials.LIFETIMES[Kind.SESSION] // SECOND)
         return response

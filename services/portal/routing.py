@@ -52,16 +52,15 @@ class Routes(list[Route]):
         path: str,
         form_page: View | None,
         *,
-        record: str | None = None,
         access: Access | None = None,
         atomic: bool = True,
         largest_body: int = LARGEST_FORM,
     ) -> Callable[[V], V]:
-        """An action. It and its entry in the record are one transaction, unless it is not `atomic`."""
+        """An action. It is one transaction, unless it is not `atomic`."""
 
         def add(view: V) -> V:
             who = access or self.access
-            self.append(Route("POST", path, view, who, record, form_page, atomic, largest_body))
+            self.append(Route("POST", path, view, who, None, form_page, atomic, largest_body))
             return view
 
         return add

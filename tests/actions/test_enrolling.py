@@ -7,13 +7,14 @@ import pytest
 from openpyxl import Workbook
 from typer.testing import CliRunner
 
+from hearthwatch.actions.actor import operator
 from hearthwatch.actions.enrolling import EXAMPLE, enrol
 from hearthwatch.errors import InputError
 from hearthwatch.services.cli.main import load
 from hearthwatch.store.connection import connect
 from hearthwatch.store.people import households, watches
 
-NOW = 1_800_000_000_000
+OPERATOR = operator(1_800_000_000_000)
 
 
 @pytest.fixture
@@ -22,7 +23,7 @@ def team(db):
 
 
 def test_the_example_gives_a_resident_a_home_with_rooms_and_a_watch(db, team):
-    (enrolled,) = enrol(db, team, EXAMPLE.encode(), NOW)
+    (enrolled,) = enrol(db, OPERATOR, team, EXAMPLE.encode())
     assert households.resident(db, enrolled.resident_id).phone == "01632 960001"
     assert households.home(db, enrolled.home_id).address == "1 Example Road, Anytown"
     assert [room.kind for room in households.rooms(db, enrolled.home_id)] == [
@@ -36,7 +37,7 @@ def test_the_example_gives_a_resident_a_home_with_rooms_and_a_watch(db, team):
 def test_two_hundred_residents_enrol_from_a_sheet_as_people_save_it(db, team):
     rows = "".join(f"Simulated {i}; europe/paris ;{i};+33 {i}\r\n" for i in range(200))
     sheet = "\ufeffOur residents\r\n\r\nFull Name;Time Zone;Client no;Telephone\r\n" + rows + ";;;\r\n"
-    enrolled = enrol(db, team, gzip.compress(sheet.encode()), NOW)
+    enrolled = enrol(db, OPERATOR, team, gzip.compress(sheet.encode()))
     assert len({one.token for one in enrolled}) == len({one.home_id for one in enrolled}) == 200
     assert households.resident(db, enrolled[7].resident_id).phone == "+33 7"
 
@@ -46,7 +47,7 @@ def test_residents_enrol_from_a_workbook(db, team):
     for row in (["Name", "Time zone", "Home", "Rooms"], ["Simulated", "Europe/Paris", 12, "wc\nkitchen"]):
         book.active.append(row)
     book.save(saved)
-    (enrolled,) = enrol(db, team, saved.getvalue(), NOW)
+    (enrolled,) = enrol(db, OPERATOR, team, saved.getvalue())
     assert households.home(db, enrolled.home_id).name == "12"
     assert [room.name for room in households.rooms(db, enrolled.home_id)] == ["wc", "kitchen"]
 
@@ -62,7 +63,7 @@ Rounded,UTC,,4.41632E+11,
 Wide,UTC,1 High Street, Anytown,,hall
 """
     with pytest.raises(InputError) as refusal:
-        enrol(db, team, sheet.encode(), NOW)
+        enrol(db, OPERATOR, team, sheet.encode())
     assert [line.split(":")[0] for line in str(refusal.value).splitlines()[1:]] == [
         "the file, row 3, column name",
         "the file, row 4, column rooms",
@@ -78,20 +79,20 @@ Wide,UTC,1 High Street, Anytown,,hall
 def test_rows_share_a_home_only_if_they_name_it_at_one_address(db, team):
     rows = ["A,Flat 1,North St", "B,flat 1,north st", "C,Flat 1,South St", "D,,West St", "E,,West St"]
     sheet = "name,home,address,timezone\n" + "".join(f"{row},UTC\n" for row in rows)
-    homes = [one.home_id for one in enrol(db, team, sheet.encode(), NOW)]
+    homes = [one.home_id for one in enrol(db, OPERATOR, team, sheet.encode())]
     assert [homes.index(home) for home in homes] == [0, 0, 2, 3, 4]
 
 
 def test_another_teams_home_is_never_joined(db, team):
-    (ours,) = enrol(db, team, EXAMPLE.encode(), NOW)
-    (theirs,) = enrol(db, households.ensure_team(db, "another"), EXAMPLE.encode(), NOW)
+    (ours,) = enrol(db, OPERATOR, team, EXAMPLE.encode())
+    (theirs,) = enrol(db, OPERATOR, households.ensure_team(db, "another"), EXAMPLE.encode())
     assert ours.home_id != theirs.home_id
 
 
 def test_a_file_sent_twice_at_once_is_enrolled_once(database_url, db, team):
     def send():
         with connect(database_url) as own:
-            return enrol(own, team, EXAMPLE.encode(), NOW)
+            return enrol(own, OPERATOR, team, EXAMPLE.encode())
 
     with ThreadPoolExecutor() as threads:
         errors = [sent.exception() for sent in [threads.submit(send), threads.submit(send)]]
@@ -110,7 +111,7 @@ def test_a_file_sent_twice_at_once_is_enrolled_once(database_url, db, team):
 )
 def test_a_file_of_the_wrong_size_is_refused(db, team, rows, message):
     with pytest.raises(InputError, match=message):
-        enrol(db, team, gzip.compress(b"name,timezone\n" + rows), NOW)
+        enrol(db, OPERATOR, team, gzip.compress(b"name,timezone\n" + rows))
 
 
 def test_the_command_prints_each_token_beside_a_name_that_stays_text(db, team, settings, tmp_path):

@@ -16,6 +16,7 @@ from typer.testing import CliRunner
 from hearthwatch.actions import contacts
 from hearthwatch.actions.actor import operator
 from hearthwatch.actions.export import export_resident
+from hearthwatch.actions.privacy import record_consent
 from hearthwatch.alerts import lifecycle, pauses
 from hearthwatch.alerts.calls import hear_alarm
 from hearthwatch.alerts.daily import close_days
@@ -45,8 +46,8 @@ from hearthwatch.simulator import (
 from hearthwatch.store import tables
 from hearthwatch.store.alerts.alert_links import issue_link
 from hearthwatch.store.connection import connect
-from hearthwatch.store.people import audit, care_watches, households, personal_data, watches
-from hearthwatch.store.people.privacy import consents, erase_resident, record_consent
+from hearthwatch.store.people import audit, care_watches, households, personal_data, privacy, watches
+from hearthwatch.store.people.privacy import consents, erase_resident
 from hearthwatch.store.people.watch_commands import queue_command
 from hearthwatch.store.scans import models, surveys
 
@@ -118,13 +119,13 @@ def live(db, resident):
     issue_link(db, alert, contact, NOW)
     lifecycle.acknowledge(db, alert, "Carer", NOW, f"Rang {found.name} on {found.phone}")
     pauses.pause(db, resident, to_datetime(NOW).date() + timedelta(2), "Carer", NOW, "@hospital")
-    record_consent(db, resident, given=True, by=found.name, recorded_by="Carer", now=NOW)
+    privacy.record_consent(db, resident, given=True, by=found.name, recorded_by="Carer", now=NOW)
     audit.record(db, found.team_id, "Carer", "viewed", resident, NOW)
     return resident
 
 
 def export(db, resident):
-    return zipfile.ZipFile(io.BytesIO(b"".join(export_resident(db, resident))))
+    return zipfile.ZipFile(io.BytesIO(b"".join(export_resident(db, operator(NOW), resident))))
 
 
 def sheet(archive, name):
@@ -198,13 +199,13 @@ def test_a_long_history_is_exported_in_little_memory_and_a_broken_download_frees
         (resident,),
     )
     tracemalloc.start()
-    pieces = sum(1 for _ in export_resident(db, resident))
+    pieces = sum(1 for _ in export_resident(db, operator(NOW), resident))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert pieces > 1
     assert peak < 15_000_000  # the table's text alone is over 20 MB
 
-    download = export_resident(db, resident)
+    download = export_resident(db, operator(NOW), resident)
     for _ in range(pieces - 20):
         next(download)
     download.close()
@@ -279,13 +280,13 @@ def test_housemates_erased_at_once_take_their_home_with_them(db, database_url):
 
 def test_consent_keeps_its_history_and_withdrawing_it_stops_the_watch(db):
     resident = add_resident(db, add_home(db))
-    record_consent(db, resident, given=True, by=" The  resident ", recorded_by="Carer", now=NOW)
+    record_consent(db, operator(NOW), resident, "given", " The  resident ")
     assert watches.watches(db, resident)[0].revoked_at is None
-    record_consent(db, resident, given=False, by="Attorney", recorded_by="Carer", now=NOW + MINUTE)
+    record_consent(db, operator(NOW + MINUTE), resident, "withdrawn", "Attorney")
     assert [(c.given, c.by) for c in consents(db, resident)] == [(False, "Attorney"), (True, "The resident")]
     assert watches.watches(db, resident)[0].revoked_at == NOW + MINUTE
-    with pytest.raises(InputError, match="who decided"):
-        record_consent(db, resident, given=True, by=" ", recorded_by="Carer", now=NOW)
+    with pytest.raises(InputError, match="decided_by"):
+        record_consent(db, operator(NOW), resident, "given", " ")
 
 
 def test_the_commands_export_to_a_private_new_file_and_erase_only_when_confirmed(db, database_url, tmp_path):

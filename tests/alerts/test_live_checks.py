@@ -5,6 +5,7 @@ from datetime import date, time
 import pytest
 
 from hearthwatch.actions import tuning
+from hearthwatch.actions.actor import operator
 from hearthwatch.alerts import lifecycle, pauses
 from hearthwatch.alerts.live_checks import check_everyone
 from hearthwatch.clock import DAY, HOUR, MINUTE
@@ -150,13 +151,16 @@ def test_after_twelve_hours_silence_is_an_alert_however_many_share_it(new_family
 
 def test_a_caregivers_limit_replaces_the_learned_one(db, family, noon):
     tuned = tuning.tune(
-        db, family.resident, {"bathroom_minutes": "20", "up_by": "9:30", "muted": "Battery, not_up"}
+        db,
+        operator(noon),
+        family.resident,
+        {"bathroom_minutes": "20", "up_by": "9:30", "muted": "Battery, not_up"},
     )
     assert (tuned.up_by, tuned.muted) == (time(9, 30), {"battery", "not_up"})
     family.seen("bathroom", noon, noon + 21 * MINUTE)
     [alert] = check(family, noon + 21 * MINUTE)
     assert alert.message.endswith("The limit set for them is 20 min.")
-    tuned = tuning.tune(db, family.resident, {"bathroom_minutes": ""})
+    tuned = tuning.tune(db, operator(noon), family.resident, {"bathroom_minutes": ""})
     assert (tuned.bathroom_minutes, tuned.up_by) == (None, time(9, 30))
 
 
@@ -164,8 +168,8 @@ def test_a_caregivers_limit_replaces_the_learned_one(db, family, noon):
     ("change", "named"),
     [
         ({"bath": "5"}, "no setting 'bath'"),
-        *(({"stay_minutes": text}, "stay_minutes must be a whole number from 30 to 720") for text in WRONG),
-        *(({"up_by": text}, "up_by takes a time of day") for text in ("soon", "25:00", "24:30", "7:5")),
+        *(({"stay_minutes": text}, "“stay_minutes” must be a whole number from 30 to 720") for text in WRONG),
+        *(({"up_by": text}, "“up_by” must be a time of day") for text in ("soon", "25:00", "24:30", "7:5")),
         ({"muted": "battery noise"}, "'noise' cannot be muted: the kinds are long_stay, "),
         ({"muted": "silence"}, "^silence cannot be muted"),
         ({"night_from": "1", "night_until": "01:00"}, "^night_from and night_until are the same"),
@@ -173,7 +177,7 @@ def test_a_caregivers_limit_replaces_the_learned_one(db, family, noon):
 )
 def test_a_wrong_setting_is_named(db, family, change, named):
     with pytest.raises(InputError, match=named):
-        tuning.tune(db, family.resident, change)
+        tuning.tune(db, operator(0), family.resident, change)
 
 
 def test_a_pause_silences_the_rules_until_its_date_and_the_contacts_hear_of_both(

@@ -17,6 +17,7 @@ from hearthwatch.actions.actor import operator
 from hearthwatch.actions.backup import write_backup
 from hearthwatch.actions.contacts import add_contact
 from hearthwatch.actions.export import export_resident
+from hearthwatch.actions.passwords import hash_password
 from hearthwatch.alerts.lifecycle import raise_alert
 from hearthwatch.clock import DAY, HOUR, to_datetime, wall_clock
 from hearthwatch.localization.methods import DEFAULT, METHODS
@@ -24,7 +25,6 @@ from hearthwatch.pipeline.model_history import ModelCache
 from hearthwatch.pipeline.training import train_home_from
 from hearthwatch.pipeline.transaction import Arrival, process_batch
 from hearthwatch.protocols.messages import UPLOAD, Heartbeat, decode
-from hearthwatch.services.portal.passwords import hash_password
 from hearthwatch.services.runtime.database import running_database
 from hearthwatch.services.scheduler.jobs import catch_up
 from hearthwatch.settings import Settings, read_settings
@@ -58,7 +58,7 @@ def readings(db):
     }
     found = {name: json.dumps(sorted(db.execute(query))).encode() for name, query in queries.items()}
     for resident in households.residents(db):
-        export = ZipFile(io.BytesIO(b"".join(export_resident(db, resident.id))))
+        export = ZipFile(io.BytesIO(b"".join(export_resident(db, operator(wall_clock()), resident.id))))
         for name in ("scans.jsonl", "survey.jsonl"):
             found[f"{name} of {resident.id}"] = b"\n".join(sorted(export.read(name).splitlines()))
     return {name: hashlib.sha256(content).hexdigest() for name, content in found.items()}

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from hearthwatch.actions.backup import restore_backup
-from hearthwatch.services.portal.passwords import check_password
+from hearthwatch.actions.passwords import check_password
 from hearthwatch.store.connection import connect
 from hearthwatch.store.migrations import applied_versions, migrations
 from tests.releases.record import EMAIL, PASSWORD, live_through, readings, rooms_since

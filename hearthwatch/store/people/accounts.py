@@ -1,6 +1,5 @@
 """The accounts of administrators and caregivers."""
 
-import re
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -8,7 +7,6 @@ from psycopg.rows import class_row
 
 from hearthwatch.errors import InputError
 from hearthwatch.store.connection import Connection, scalar
-from hearthwatch.store.people.households import one_line
 
 
 class Role(StrEnum):
@@ -47,9 +45,6 @@ _ACCOUNTS = """
 
 def add_account(db: Connection, team_id: int, email: str, name: str, role: Role) -> int:
     """It has no password yet, so nobody can sign in to it."""
-    email, name = email_key(one_line(email, "the e-mail address")), one_line(name, "the name")
-    if not re.fullmatch(r"[^@\s]+@[^@\s]+", email):
-        raise InputError(f"{email!r} is not an e-mail address")
     added = db.execute(
         "INSERT INTO accounts (team_id, email, name, role) VALUES (%s, %s, %s, %s)"
         " ON CONFLICT (email) DO NOTHING RETURNING id",

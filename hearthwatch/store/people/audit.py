@@ -7,7 +7,6 @@ from psycopg.rows import class_row
 from hearthwatch.clock import MINUTE
 from hearthwatch.store.connection import Connection
 
-COMMAND_LINE = "command line"  # the actor, when there is no account
 ONE_VIEW = 15 * MINUTE  # an open page refreshes itself, and would otherwise drown the record
 
 

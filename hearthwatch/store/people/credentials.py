@@ -58,6 +58,13 @@ def issue(db: Connection, kind: Kind, account_id: int | None, now: int, label: s
     return token
 
 
+def replace(db: Connection, kind: Kind, account_id: int | None, now: int) -> str:
+    """A new secret, in place of the account's others of that kind."""
+    with db.transaction():
+        revoke_all(db, kind, account_id)
+        return issue(db, kind, account_id, now)
+
+
 def find(db: Connection, kind: Kind, token: str, now: int) -> Credential | None:
     cursor = db.cursor(row_factory=class_row(Credential))
     return cursor.execute(_VALID + "token_hash = %s", (now, kind.value, _digest(token))).fetchone()

@@ -1,7 +1,5 @@
 """Teams, homes, rooms and residents."""
 
-import re
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import time
@@ -10,12 +8,11 @@ from psycopg.errors import InvalidParameterValue
 from psycopg.rows import class_row
 
 from hearthwatch.domain import parse
-from hearthwatch.domain.presence import NOT_ROOMS, RoomKind, room_name
+from hearthwatch.domain.presence import RoomKind
 from hearthwatch.domain.room_kinds import kind_of
 from hearthwatch.errors import InputError
 from hearthwatch.store.connection import Connection, scalar
 
-MAX_TEXT = 200  # characters of a name, an address or a phone number
 MAX_ROOMS = 64
 
 
@@ -63,27 +60,11 @@ _RESIDENTS = """
 
 
 def one_line(text: str, field: str, *, required: bool = True) -> str:
-    """Text that a user typed, with its spaces tidied, or an error that names the field."""
-    line = " ".join(text.split())
-    if required and not line:
-        raise InputError(f"{field} is empty")
-    if len(line) > MAX_TEXT:
-        raise InputError(f"{field} is longer than {MAX_TEXT} characters")
-    if any(unicodedata.category(character) in ("Cc", "Cs") for character in line):
-        raise InputError(f"{field} holds a character that cannot be shown")
-    return line
+    return parse.line(text, field, required=required)
 
 
 def checked_room_name(typed: str) -> str:
-    name = one_line(room_name(typed), "the room's name")
-    if name in NOT_ROOMS.values():
-        raise InputError(f"{name!r} is reserved, and cannot be the name of a room")
-    return name
-
-
-def room_names(typed: str) -> list[str]:
-    """The rooms in a list that someone typed."""
-    return [checked_room_name(part) for part in re.split(r"[,;\n]", typed) if part.strip()]
+    return parse.room(typed, "room")
 
 
 def checked_timezone(db: Connection, typed: str) -> str:
@@ -104,7 +85,7 @@ def ensure_team(db: Connection, name: str) -> int:
         db.execute(
             """INSERT INTO teams (name) VALUES (%s)
                ON CONFLICT (name) DO UPDATE SET name = teams.name RETURNING id""",
-            (one_line(name, "the team's name"),),
+            (name,),
         ),
     )
 
@@ -123,12 +104,7 @@ def add_home(db: Connection, team_id: int, name: str, timezone: str, address: st
     added = db.execute(
         """INSERT INTO homes (team_id, name, timezone, address)
            SELECT id, %s, %s, %s FROM teams WHERE id = %s RETURNING id""",
-        (
-            one_line(name, "the home's name"),
-            checked_timezone(db, timezone),
-            one_line(address, "the address", required=False),
-            team_id,
-        ),
+        (name, checked_timezone(db, timezone), address, team_id),
     )
     if not added.rowcount:
         raise InputError(f"there is no team {team_id}")
@@ -144,7 +120,7 @@ def lock_home(db: Connection, home_id: int) -> None:
 def change_home(db: Connection, home_id: int, name: str, address: str) -> None:
     db.execute(
         "UPDATE homes SET name = %s, address = %s WHERE id = %s",
-        (one_line(name, "the home's name"), one_line(address, "the address", required=False), home_id),
+        (name, address, home_id),
     )
 
 
@@ -211,8 +187,8 @@ def add_resident(db: Connection, home_id: int, name: str, phone: str = "", *, re
             "INSERT INTO residents (home_id, name, phone, recorded) VALUES (%s, %s, %s, %s) RETURNING id",
             (
                 home(db, home_id).id,
-                one_line(name, "the resident's name"),
-                one_line(phone, "the phone number", required=False),
+                name,
+                phone,
                 recorded,
             ),
         ),
@@ -222,22 +198,12 @@ def add_resident(db: Connection, home_id: int, name: str, phone: str = "", *, re
 def change_resident(db: Connection, resident_id: int, name: str, phone: str) -> None:
     db.execute(
         "UPDATE residents SET name = %s, phone = %s WHERE id = %s",
-        (
-            one_line(name, "the resident's name"),
-            one_line(phone, "the phone number", required=False),
-            resident_id,
-        ),
+        (name, phone, resident_id),
     )
 
 
 def set_charging(db: Connection, resident_id: int, habit: tuple[int, time, time] | None) -> None:
     """Record the room's number and the local hours in which the watch lies on its charger."""
-    if habit is not None:
-        if habit[1] == habit[2]:
-            raise InputError("charging must end at a different time from when it starts")
-        home_id = resident(db, resident_id).home_id
-        if not any(one.number == habit[0] and not one.dropped for one in rooms(db, home_id)):
-            raise InputError("the charging room is not a room of this home")
     db.execute(
         "UPDATE residents SET charging_room = %s, charging_from = %s, charging_until = %s WHERE id = %s",
         (*(habit or (None, None, None)), resident_id),

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from hearthwatch.errors import InputError
 from hearthwatch.store.connection import Connection
-from hearthwatch.store.people.households import one_line, resident
+from hearthwatch.store.people.households import resident
 from hearthwatch.store.people.watches import revoke_watch, watches
 
 
@@ -25,14 +25,7 @@ def record_consent(
         db.execute(
             """INSERT INTO consents (resident_id, recorded_at, given, decided_by, recorded_by, note)
                VALUES (%s, from_millis(%s), %s, %s, %s, %s)""",
-            (
-                resident(db, resident_id).id,
-                now,
-                given,
-                one_line(by, "the name of who decided"),
-                recorded_by,
-                one_line(note, "the note", required=False),
-            ),
+            (resident(db, resident_id).id, now, given, by, recorded_by, note),
         )
         if not given:
             for watch in watches(db, resident_id):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from hearthwatch.errors import InputError
 from hearthwatch.store.connection import Connection, scalar
-from hearthwatch.store.people.households import one_line, resident
+from hearthwatch.store.people.households import resident
 
 
 class Watch(NamedTuple):
@@ -47,7 +47,7 @@ def pair_watch(db: Connection, resident_id: int, now: int, label: str = "") -> t
     paired = db.execute(
         """INSERT INTO watches (resident_id, token_hash, label, paired_at)
            VALUES (%s, %s, %s, from_millis(%s)) RETURNING id""",
-        (resident(db, resident_id).id, hash_token(token), one_line(label, "the label", required=False), now),
+        (resident(db, resident_id).id, hash_token(token), label, now),
     )
     return scalar(int, paired), token
 

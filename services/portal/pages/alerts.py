@@ -1,12 +1,11 @@
 """Alerts: seen and answered by someone signed in, or through the link in a notification."""
 
-from litestar.exceptions import HTTPException
-from litestar.status_codes import HTTP_410_GONE
-
-from hearthwatch.alerts import lifecycle
+from hearthwatch.actions.actor import Actor, link_holder
+from hearthwatch.actions.answering import answer_alert
+from hearthwatch.errors import DeadLinkError
 from hearthwatch.store.alerts import alerts
 from hearthwatch.store.alerts.alert_links import Link, follow_link
-from hearthwatch.store.people import audit, households
+from hearthwatch.store.people import households
 from hearthwatch.store.reports import overview
 
 from ..health import health
@@ -15,8 +14,6 @@ from ..routing import Access, Routes
 
 RESOLVED_SHOWN = 50
 UNRESOLVED_SHOWN = 1000
-
-ANSWERS = {"acknowledge": lifecycle.acknowledge, "resolve": lifecycle.resolve}
 
 routes = Routes(Access.MEMBER)
 
@@ -41,9 +38,7 @@ def alert_page(context: RequestContext, alert_id: int) -> Reply:
 
 @routes.post("/alerts/{alert_id:int}", alert_page)
 def answer_signed_in(context: RequestContext, alert_id: int) -> Reply:
-    answer = context.form.choice("answer", ANSWERS)
-    changed = answer_alert(context, alert_id, answer, context.account.name, context.account.signature)
-    return context.done(f"/alerts/{alert_id}", _notice(answer, changed))
+    return _answer(context, context.actor, alert_id, f"/alerts/{alert_id}")
 
 
 @routes.get("/a/{token:str}", access=Access.ANYONE)
@@ -51,29 +46,22 @@ def link_page(context: RequestContext, token: str) -> Reply:
     """It leaves the alert as it is, since mail filters and chat previews open links too."""
     link = _follow(context, token)
     alert = found(alerts.find_alert(context.db, link.alert_id))
-    audit.record_view(
-        context.db, alert.team_id, _holder(link), f"viewed alert {alert.id}", alert.resident_id, context.now
-    )
+    reader = link_holder(link.who, context.now)
+    reader.record_view(context.db, alert.team_id, f"viewed alert {alert.id}", alert.resident_id)
     return _show(context, link.alert_id, f"/a/{token}", link)
 
 
 @routes.post("/a/{token:str}", link_page, access=Access.ANYONE)
 def answer_by_link(context: RequestContext, token: str) -> Reply:
     link = _follow(context, token)
-    answer = context.form.choice("answer", ANSWERS)
-    changed = answer_alert(context, link.alert_id, answer, link.who, _holder(link))
-    return context.done(f"/a/{token}", _notice(answer, changed))
+    return _answer(context, link_holder(link.who, context.now), link.alert_id, f"/a/{token}")
 
 
-def answer_alert(context: RequestContext, alert_id: int, answer: str, who: str, actor: str) -> bool:
-    """Acknowledge or resolve it, and record that. False if somebody had already."""
-    alert = found(alerts.find_alert(context.db, alert_id))
-    changed = ANSWERS[answer](context.db, alert_id, who, context.now, context.form.raw("note"))
-    if changed:
-        audit.record(
-            context.db, alert.team_id, actor, f"{answer}d alert {alert_id}", alert.resident_id, context.now
-        )
-    return changed
+def _answer(context: RequestContext, actor: Actor, alert_id: int, address: str) -> Reply:
+    answer = context.form["answer"]
+    if answer_alert(context.db, actor, alert_id, answer, context.form["note"]):
+        return context.done(address, f"{answer.strip().capitalize()}d. Thank you.")
+    return context.done(address, "Somebody had already answered it.")
 
 
 def _show(context: RequestContext, alert_id: int, address: str, link: Link | None) -> Reply:
@@ -100,14 +88,4 @@ def _show(context: RequestContext, alert_id: int, address: str, link: Link | Non
 def _follow(context: RequestContext, token: str) -> Link:
     if link := follow_link(context.db, token, context.now):
         return link
-    raise HTTPException(
-        "It has expired. The alert may still be open: sign in to see.", status_code=HTTP_410_GONE
-    )
-
-
-def _holder(link: Link) -> str:
-    return f"{link.who} (by a notification's link)"
-
-
-def _notice(answer: str, changed: bool) -> str:
-    return f"{answer.capitalize()}d. Thank you." if changed else "Somebody had already answered it."
+    raise DeadLinkError("It has expired. The alert may still be open: sign in to see.")

@@ -2,7 +2,7 @@
 
 import io
 
-from hearthwatch.actions import enrolling
+from hearthwatch.actions import enrolling, homes, residents
 from hearthwatch.errors import InputError
 from hearthwatch.store.alerts import contacts
 from hearthwatch.store.people import households, privacy, watches
@@ -21,19 +21,15 @@ routes = Routes(Access.ADMINISTRATOR)
 
 @routes.get("/setup", record="viewed the list of residents")
 def setup_page(context: RequestContext) -> Reply:
-    residents = sorted(
-        overview.triage(context.db, context.team_id), key=lambda r: (not r.unprotected, r.name)
-    )
-    return context.show("setup.html", residents=residents, timezones=timezone_names())
+    listed = sorted(overview.triage(context.db, context.team_id), key=lambda r: (not r.unprotected, r.name))
+    return context.show("setup.html", residents=listed, timezones=timezone_names())
 
 
 @routes.post("/setup/residents", setup_page)
 def add_resident_and_home(context: RequestContext) -> Reply:
     form = context.form
-    home_id = households.add_home(
-        context.db, context.team_id, form.text("home"), form.text("time_zone"), form.optional("address")
-    )
-    households.add_rooms(context.db, home_id, households.room_names(form.raw("rooms")))
+    home = form["home"], form["time_zone"], form["address"], form["rooms"]
+    home_id = homes.add_home(context.db, context.actor, context.team_id, *home)
     return add_resident(context, home_id)
 
 
@@ -53,10 +49,8 @@ def enrol(context: RequestContext) -> Reply:
         raise InputError("choose a CSV file that is not empty")
     notices: list[str] = []
     enrolled = enrolling.enrol(
-        context.db, context.team_id, context.form.files["sheet"], context.now, notices.append
+        context.db, context.actor, context.team_id, context.form.files["sheet"], notices.append
     )
-    for resident in enrolled:
-        context.record("enrolled the resident from a spreadsheet", resident.resident_id)
     tokens = io.StringIO()
     enrolling.write_tokens(tokens, enrolled)
     return context.show("enrolled.html", enrolled=enrolled, notices=notices, tokens=tokens.getvalue())
@@ -69,10 +63,8 @@ def example_sheet(context: RequestContext) -> Reply:
 
 @routes.post("/homes/{home_id:int}/residents", home_page)
 def add_resident(context: RequestContext, home_id: int) -> Reply:
-    resident_id = households.add_resident(
-        context.db, home_id, context.form.text("name"), context.form.optional("phone")
-    )
-    context.record("added the resident", resident_id)
+    form = context.form
+    resident_id = residents.add_resident(context.db, context.actor, home_id, form["name"], form["phone"])
     return context.done(f"/residents/{resident_id}/setup")
 
 
@@ -95,18 +87,17 @@ def checklist_page(context: RequestContext, resident_id: int) -> Reply:
     )
 
 
-@routes.post("/residents/{resident_id:int}/details", checklist_page, record="changed the name or phone")
+@routes.post("/residents/{resident_id:int}/details", checklist_page)
 def change_resident(context: RequestContext, resident_id: int) -> Reply:
-    households.change_resident(
-        context.db, resident_id, context.form.text("name"), context.form.optional("phone")
-    )
+    form = context.form
+    residents.change_resident(context.db, context.actor, resident_id, form["name"], form["phone"])
     return context.done(f"/residents/{resident_id}/setup", "Saved.")
 
 
-@routes.post("/residents/{resident_id:int}/charging", checklist_page, record="changed the charging hours")
+@routes.post("/residents/{resident_id:int}/charging", checklist_page)
 def set_charging(context: RequestContext, resident_id: int) -> Reply:
-    form, habit = context.form, None
-    if form.optional("room"):
-        habit = form.integer("room"), form.time_of_day("from"), form.time_of_day("until")
-    households.set_charging(context.db, resident_id, habit)
+    form = context.form
+    residents.set_charging(
+        context.db, context.actor, resident_id, form["room"], (form["from"], form["until"])
+    )
     return context.done(f"/residents/{resident_id}/setup", "Saved.")

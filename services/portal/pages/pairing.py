@@ -2,6 +2,7 @@
 
 import json
 
+from hearthwatch.actions import pairing
 from hearthwatch.clock import DAY, MINUTE
 from hearthwatch.store.people import watches
 from hearthwatch.store.reports import devices, overview
@@ -29,15 +30,15 @@ def watches_page(context: RequestContext, resident_id: int, token: str | None = 
     )
 
 
-@routes.post("/residents/{resident_id:int}/watches", watches_page, record="paired a watch")
+@routes.post("/residents/{resident_id:int}/watches", watches_page)
 def pair(context: RequestContext, resident_id: int) -> Reply:
-    _, token = watches.pair_watch(context.db, resident_id, context.now, context.form.optional("label"))
+    _, token = pairing.pair_watch(context.db, context.actor, resident_id, context.form["label"])
     return watches_page(context, resident_id, token)
 
 
-@routes.post("/watches/{watch_id:int}/revoke", None, record="revoked watch {watch_id}")
+@routes.post("/watches/{watch_id:int}/revoke", None)
 def revoke(context: RequestContext, watch_id: int) -> Reply:
-    watches.revoke_watch(context.db, watch_id, context.now)
+    pairing.revoke_watch(context.db, context.actor, watch_id)
     resident_id = watches.watch(context.db, watch_id).resident_id
     return context.done(
         f"/residents/{resident_id}/watches", "That watch can no longer send. The history is kept."

@@ -5,8 +5,8 @@ from datetime import date, timedelta
 from urllib.parse import urlencode
 from zoneinfo import ZoneInfo
 
+from hearthwatch.actions import pausing
 from hearthwatch.actions.tuning import read_tuning
-from hearthwatch.alerts import pauses
 from hearthwatch.errors import InputError
 from hearthwatch.rhythm.days import day_bounds
 from hearthwatch.store.alerts import alerts
@@ -85,18 +85,15 @@ def resident_page(context: RequestContext, resident_id: int) -> Reply:
     )
 
 
-@routes.post("/residents/{resident_id:int}/pause", resident_page, record="paused the alerts")
+@routes.post("/residents/{resident_id:int}/pause", resident_page)
 def pause(context: RequestContext, resident_id: int) -> Reply:
-    form = context.form
-    pauses.pause(
-        context.db, resident_id, form.day("until"), context.account.name, context.now, form.optional("reason")
-    )
+    pausing.pause(context.db, context.actor, resident_id, context.form["until"], context.form["reason"])
     return context.done(f"/residents/{resident_id}", "Paused. The contacts are being told.")
 
 
-@routes.post("/residents/{resident_id:int}/resume", resident_page, record="ended a pause")
+@routes.post("/residents/{resident_id:int}/resume", resident_page)
 def resume(context: RequestContext, resident_id: int) -> Reply:
-    pauses.resume(context.db, resident_id, context.account.name, context.now)
+    pausing.resume(context.db, context.actor, resident_id)
     return context.done(f"/residents/{resident_id}", "Alerts are on again.")
 
 

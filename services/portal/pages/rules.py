@@ -44,11 +44,9 @@ def rules_page(context: RequestContext, resident_id: int) -> Reply:
 
 @routes.post("/residents/{resident_id:int}/rules", rules_page)
 def save_rules(context: RequestContext, resident_id: int) -> Reply:
-    changes = {name: context.form.optional(name) for name in LIMITS}
+    changes = {name: context.form[name] for name in LIMITS}
     changes["muted"] = " ".join(kind for kind in MUTABLE if context.form.optional(f"mute_{kind}"))
-    tune(context.db, resident_id, changes)
-    chosen = ", ".join(f"{name} {value}" for name, value in changes.items() if value)
-    context.record(f"set the alert rules to {chosen or 'their defaults'}", resident_id)
+    tune(context.db, context.actor, resident_id, changes)
     return context.done(f"/residents/{resident_id}/rules", "Saved. They apply from the next check.")
 
 

@@ -8,11 +8,11 @@ from urllib.parse import urlsplit
 import pytest
 from typer.testing import CliRunner
 
+from hearthwatch.actions import passwords
+from hearthwatch.actions.signing_in import demo_link, first_run_link
 from hearthwatch.clock import DAY, MINUTE
 from hearthwatch.errors import InputError
 from hearthwatch.services.cli.users import user
-from hearthwatch.services.portal import passwords
-from hearthwatch.services.portal.links import demo_link, first_run_link
 from hearthwatch.store.people import accounts, audit, households
 
 from .people import PASSWORD, words

@@ -6,6 +6,7 @@ from datetime import time
 
 import pytest
 
+from hearthwatch.actions.actor import operator
 from hearthwatch.actions.export import export_resident
 from hearthwatch.alerts.daily import close_days
 from hearthwatch.clock import DAY
@@ -93,7 +94,7 @@ def test_a_dropped_room_leaves_the_survey_and_the_next_model_but_not_history(sit
     assert history(surveyed) == "kitchen"
 
     with zipfile.ZipFile(
-        io.BytesIO(b"".join(export_resident(site.db, surveyed.ids["resident_id"])))
+        io.BytesIO(b"".join(export_resident(site.db, operator(site.clock()), surveyed.ids["resident_id"])))
     ) as export:
         rooms = [
             read_survey(io.BytesIO(export.read(name))).rooms for name in ("survey.jsonl", "retired.jsonl")

@@ -117,12 +117,15 @@ def test_a_team_can_use_it_on_its_own_and_each_change_is_recorded(site, route):
     team = add_team(site)
     if "survey/train" in route.path or "roll-back" in route.path:
         survey_and_train(site, team)
+    if route.path.endswith("/resume"):
+        team.caregiver.submit(team.path(R + "/pause"), **FORMS[R + "/pause"])
     site.db.execute("DELETE FROM audit WHERE team_id = %s", (team.id,))
     answer = use(team.administrator, route, team)
     assert answer.status_code in (200, 303), words(answer)
     assert "sign-in" not in answer.headers.get("location", "") or route.path == "/sign-out"
     if route.method == "POST" or "resident" in route.path:
-        assert site.db.execute("SELECT FROM audit WHERE team_id = %s", (team.id,)).rowcount == 1
+        entries = site.db.execute("SELECT FROM audit WHERE team_id = %s", (team.id,)).rowcount
+        assert entries == (2 if route.path == "/setup/residents" else 1)  # a home, and its resident
 
 
 @each([route for route in GUARDED if "{" in route.path])

@@ -108,10 +108,10 @@ def test_an_alert_is_answered_through_the_api_and_the_list_says_by_whom(pages, a
 @pytest.mark.parametrize(
     ("path", "words"),
     [
-        ("/residents/1/days?from=yesterday", "“From” must be a date"),
+        ("/residents/1/days?from=yesterday", "“from” must be a date"),
         ("/residents/1/days?from=2020-01-01", "at most 366 days"),
         ("/residents/1/stays?from=2020-01-02&to=2020-01-01", "in order"),
-        ("/residents/1/stays?to=9999-12-31", "out of range"),
+        ("/residents/1/stays?to=9999-12-31", "“to” must be a date"),
         ("/residents/1/stays?since=2020-01-01", "no parameter 'since'"),
         ("/alerts?limit=0", "from 1 to 1000"),
         ("/alerts?unresolved=maybe", "true, false"),

@@ -10,10 +10,10 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
+from hearthwatch.actions.signing_in import first_run_link
 from hearthwatch.clock import HOUR, MINUTE, wall_clock
 from hearthwatch.domain.scans import Scans
 from hearthwatch.domain.stays import Stays
-from hearthwatch.services.portal.links import first_run_link
 from hearthwatch.services.runtime.platform import running_platform
 from hearthwatch.services.scheduler.jobs import catch_up
 from hearthwatch.simulator import simulate_home, simulate_scans, simulate_survey, simulate_uploads

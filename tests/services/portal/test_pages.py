@@ -83,7 +83,7 @@ def test_a_refused_form_says_why_keeps_what_was_typed_and_stores_none_of_it(site
     typed = {"name": "Kim", "home": "Flat 2", "time_zone": "Europe/London", "rooms": "kitchen, away"}
     answer = team.administrator.submit("/setup/residents", **typed)
     assert answer.status_code == 400
-    assert "'away' is reserved" in words(answer)
+    assert "cannot be 'away', which is reserved" in words(answer)
     assert 'value="Flat 2"' in answer.text
     assert len(households.homes(site.db, team.id)) == 1
 
@@ -238,7 +238,7 @@ def test_the_export_is_a_zip_of_this_resident(team):
 
 def test_erasure_needs_the_name_and_ends_the_alerts_links(site, team):
     link = link_to_alert(site, team)
-    assert "Nothing was erased" in words(
+    assert "does not match the name" in words(
         team.administrator.submit(team.path(RESIDENT + "/erase"), name="Rob")
     )
     team.administrator.submit(team.path(RESIDENT + "/erase"), name="Robin")
@@ -315,7 +315,7 @@ def test_one_home_is_learned_at_a_time_and_other_pages_answer_meanwhile(site, te
         said.append(words(other.administrator.submit(other.path(RESIDENT + "/survey/train"))))
         raise InputError("it has finished")
 
-    monkeypatch.setattr("hearthwatch.services.portal.pages.survey.train_home", train_slowly)
+    monkeypatch.setattr("hearthwatch.services.portal.pages.survey.surveying.train_home", train_slowly)
     for _ in range(2):
         assert "It has finished" in words(team.administrator.submit(team.path(RESIDENT + "/survey/train")))
     assert all("already learning" in page for page in said)

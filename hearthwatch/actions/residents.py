@@ -1,0 +1,35 @@
+"""Adding a resident, and changing what is known of them."""
+
+from hearthwatch.actions.actor import Actor
+from hearthwatch.domain import parse
+from hearthwatch.errors import FieldError
+from hearthwatch.store.connection import Connection
+from hearthwatch.store.people import households
+
+
+def add_resident(db: Connection, actor: Actor, home_id: int, name: str, phone: str = "") -> int:
+    details = parse.line(name, "name"), parse.phone(phone, "phone")
+    with db.transaction():
+        resident_id = households.add_resident(db, home_id, *details)
+        actor.record_for_resident(db, resident_id, "added the resident")
+    return resident_id
+
+
+def change_resident(db: Connection, actor: Actor, resident_id: int, name: str, phone: str) -> None:
+    details = parse.line(name, "name"), parse.phone(phone, "phone")
+    with db.transaction():
+        households.change_resident(db, resident_id, *details)
+        actor.record_for_resident(db, resident_id, "changed the name or phone")
+
+
+def set_charging(db: Connection, actor: Actor, resident_id: int, room: str, hours: tuple[str, str]) -> None:
+    """Say where, and in which local hours, the watch lies on its charger. Without a room, forget that."""
+    habit = None
+    if room.strip():
+        start, end = parse.time_of_day(hours[0], "from"), parse.time_of_day(hours[1], "until")
+        if start == end:
+            raise FieldError("until", "must be a different time from when charging starts")
+        habit = households.room(db, households.resident(db, resident_id).home_id, room).number, start, end
+    with db.transaction():
+        households.set_charging(db, resident_id, habit)
+        actor.record_for_resident(db, resident_id, "changed the charging hours")
