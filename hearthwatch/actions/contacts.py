@@ -1,55 +1,83 @@
 """Adding, changing, ordering and testing the people who are told of a team's alerts."""
 
+from collections.abc import Sequence
+
 from hearthwatch.actions.actor import Actor
+from hearthwatch.actions.circles import find_or_add_person, locked_person
 from hearthwatch.alerts import lifecycle
-from hearthwatch.alerts.apprise_urls import check_url
+from hearthwatch.alerts.providers import checked_address, checked_call_number
 from hearthwatch.domain import parse
-from hearthwatch.errors import InputError
+from hearthwatch.domain.duty import Duty
+from hearthwatch.errors import FieldError, InputError
+from hearthwatch.settings import Settings
 from hearthwatch.store.alerts import alerts, contacts
 from hearthwatch.store.alerts.contacts import Contact
 from hearthwatch.store.connection import Connection
-from hearthwatch.store.people import households
+from hearthwatch.store.people import households, persons
 
-MAX_CONTACTS = 100  # a team
+MAX_CONTACTS = 1000  # a team: an agency's carers, and a few relatives of each of 200 residents
 ALWAYS = ("", "")  # as hours on duty
+NO_PROVIDERS = Settings()  # with which only an Apprise URL can be given
 
 
 def add_contact(
-    db: Connection, actor: Actor, team_id: int, name: str, url: str, duty: tuple[str, str] = ALWAYS
+    db: Connection,
+    actor: Actor,
+    team_id: int,
+    name: str,
+    address: str,
+    duty: tuple[str, str] = ALWAYS,
+    *,
+    days: str = "",
+    call: str = "",
+    residents: Sequence[str] = (),
+    settings: Settings = NO_PROVIDERS,
 ) -> int:
-    """Add one at the end of the order, and give their id."""
-    name, url, hours = parse.line(name, "name"), url.strip(), parse.hours(*duty)
-    trusted = _may_use_private_network(db, actor)
-    channel = check_url(url, trusted)
+    """Add one at the end of the order, and give their id. See `change_contact` and `find_or_add_person`."""
+    name = parse.line(name, "name")
+    if not address.strip():
+        raise FieldError("address", "is empty")
     with db.transaction():
-        if len(contacts.contacts_of(db, team_id)) >= MAX_CONTACTS:
-            raise InputError(f"a team may have at most {MAX_CONTACTS} contacts")
-        contact_id = contacts.insert_contact(db, team_id, name, hours, url, channel, trusted)
-        actor.record(db, team_id, f"added contact {contact_id} ({name})")
-    return contact_id
+        person_id = find_or_add_person(db, team_id, name, residents, lambda person: not person.is_contact)
+        change_contact(db, actor, person_id, None, address, duty, days=days, call=call, settings=settings)
+    return person_id
 
 
 def change_contact(
     db: Connection,
     actor: Actor,
-    contact_id: int,
+    person_id: int,
     name: str | None = None,
-    url: str = "",
+    address: str = "",
     duty: tuple[str, str] | None = None,
+    *,
+    days: str | None = None,
+    call: str | None = None,
+    settings: Settings = NO_PROVIDERS,
 ) -> None:
-    """What is left out stays as it is. A new URL must be tested again."""
-    old = _existing(db, contact_id)
-    name = old.name if name is None else parse.line(name, "name")
-    old_hours = (old.duty_from, old.duty_until) if old.duty_from and old.duty_until else None
-    hours = old_hours if duty is None else parse.hours(*duty)
-    trusted = _may_use_private_network(db, actor)
-    channel = check_url(url.strip(), trusted) if url.strip() else None
+    """Change how someone is told, or give a person with an account a way. What is left out stays as it is.
+
+    `address` is a phone number, an e-mail address or an Apprise URL, and a new one must be tested again.
+    `duty` is hours, on the weekdays `days`. `call` is the number to ring when they do not answer, if any.
+    """
     with db.transaction():
-        contacts.set_details(db, contact_id, name, hours)
-        if channel:
-            contacts.set_url(db, contact_id, url.strip(), channel, trusted)
-            alerts.drop_unanswered_tests(db, contact_id)
-        actor.record(db, old.team_id, f"changed contact {contact_id} ({name})")
+        person, old = locked_person(db, person_id), contacts.find_contact(db, person_id)
+        if old is None and len(contacts.contacts_of(db, person.team_id)) >= MAX_CONTACTS:
+            raise InputError(f"a team may have at most {MAX_CONTACTS} contacts")
+        name = person.name if name is None else parse.line(name, "name")
+        persons.rename(db, person_id, name)
+        if old is None or address.strip() not in ("", old.address):
+            trusted = _may_use_private_network(db, actor)
+            contacts.set_url(db, person_id, *checked_address(address, settings, trusted), trusted)
+            alerts.drop_unanswered_tests(db, person_id)
+        before = old.duty if old else Duty()
+        weekdays = before.days if days is None else parse.weekdays(days, "days")
+        contacts.set_duty(db, person_id, Duty(weekdays, before.hours if duty is None else parse.hours(*duty)))
+        if call is not None and call != (old and old.call_number):
+            contacts.set_call_number(
+                db, person_id, checked_call_number(call, settings) if call.strip() else None
+            )
+        actor.record(db, person.team_id, f"{'changed' if old else 'added'} contact {person_id} ({name})")
 
 
 def move_contact(db: Connection, actor: Actor, contact_id: int, place: str) -> None:
@@ -64,10 +92,11 @@ def move_contact(db: Connection, actor: Actor, contact_id: int, place: str) -> N
 
 
 def remove_contact(db: Connection, actor: Actor, contact_id: int) -> None:
+    """They are told of nothing more. An account, if they have one, stays."""
     with db.transaction():
         contact = _existing(db, contact_id)
         contacts.set_order(db, _others(db, contact))
-        contacts.delete_contact(db, contact_id)
+        contacts.stop_telling(db, contact_id)
         actor.record(db, contact.team_id, f"removed contact {contact_id} ({contact.name})")
 
 

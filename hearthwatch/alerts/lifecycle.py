@@ -1,6 +1,6 @@
 """An alert's life: raised, acknowledged, ended and resolved. Each step commits with its messages."""
 
-from hearthwatch.alerts.escalation import REOPEN_AFTER, SYSTEM, tell_next
+from hearthwatch.alerts.escalation import REOPEN_AFTER, SYSTEM, tell_next, tell_of_answer
 from hearthwatch.domain.alerts import Alert, AlertEvent
 from hearthwatch.errors import InputError
 from hearthwatch.store.alerts import alerts, contacts, outbox
@@ -83,6 +83,7 @@ def send_test(db: Connection, contact_id: int, who: str, now: int) -> int:
             raise InputError(f"there is no contact {contact_id}")
         alerts.add_event(db, alert_id, AlertEvent(now, "raised", who, ""))
         outbox.queue_alert(db, alert_id, [contact_id], now)
+        outbox.queue_voice_calls(db, alert_id, [contact_id], now)
     return alert_id
 
 
@@ -104,3 +105,4 @@ def _answer(db: Connection, alert: Alert, event: AlertEvent) -> None:
     if alert.contact_id is not None and event.what == "acknowledged" and outbox.reached_by(db, alert.id):
         contacts.mark_tested(db, alert.contact_id, event.at)
     outbox.withdraw(db, alert.id)
+    tell_of_answer(db, alert, event.who, event.at)

@@ -88,5 +88,5 @@ def _resolve_all(db: Connection, resident_id: int, who: str, now: int, note: str
 
 def _tell(db: Connection, resident: households.Resident, title: str, body: str, now: int) -> None:
     if not resident.recorded:
-        everyone = [contact.id for contact in contacts.contacts_of(db, resident.team_id)]
+        everyone = [contact.id for contact in contacts.contacts_in_circle(db, resident.id)]
         outbox.queue_notice(db, everyone, f"{title}: {resident.name}", body, now, resident.id)

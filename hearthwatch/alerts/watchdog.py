@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from hearthwatch.clock import HOUR, MINUTE
-from hearthwatch.store.alerts import outbox, watchdog
+from hearthwatch.store.alerts import contacts, outbox, watchdog
 from hearthwatch.store.alerts.job_runs import last_successes
 from hearthwatch.store.alerts.outbox import OPERATOR
 from hearthwatch.store.connection import Connection
@@ -15,6 +15,7 @@ from hearthwatch.text.notifications import Message, local_time
 STOPPED_AFTER = 5 * MINUTE  # longer than a restart or a rebalance, and well short of the quickest alert
 RESUMED_WITHIN = 2 * MINUTE  # stricter, so that a lag near the limit is one outage and not many
 DAYS_LATE_AFTER = 2 * HOUR
+OUTAGE = "hearthwatch-outage"  # the incident that "stopped" opens and "resumed" closes
 
 # Many watches falling silent together point to our network, and not to their wearers.
 HUSH_WATCHES = 5
@@ -100,10 +101,12 @@ def warnings(db: Connection, now: int, team_id: int | None = None) -> list[str]:
         return ["The notifier is not running, so no alert is being delivered."]
     runs = last_successes(db)
     late = not all(_is_recent(runs.get(job, now), now, DAYS_LATE_AFTER) for job in ("settle", "days"))
+    failing = ", ".join(contacts.failing_first(db, team_id))
     sentences = {
         f"Monitoring has stopped. {found.trouble}": found.trouble is not None,
         "Daily patterns are not being worked out.": late and found.trouble is None,
         "An urgent alert has reached nobody.": watchdog.reaching_nobody(db, now - STOPPED_AFTER, team_id) > 0,
+        f"A first contact cannot be reached: {failing}.": bool(failing),
         "If this machine stopped, nobody would be told: HEARTHWATCH_HEARTBEAT_URL is not set.": (
             not found.has_heartbeat
         ),
@@ -120,6 +123,7 @@ def stopped_message(trouble: Trouble, timezone: str) -> Message:
         f"{trouble.sentence} Since {local_time(trouble.since, timezone)} ({timezone}), alerts may not be "
         "raised. Check on people another way until you hear that monitoring has resumed.",
         urgent=True,
+        incident=OUTAGE,
     )
 
 
@@ -128,6 +132,7 @@ def resumed_message(since: int, now: int, timezone: str) -> Message:
         "Hearthwatch: monitoring has resumed",
         f"Monitoring was stopped from {local_time(since, timezone)} to {local_time(now, timezone)} "
         f"({timezone}). Anything that is still wrong now raises its own alert.",
+        incident=OUTAGE,
     )
 
 
@@ -145,4 +150,6 @@ def _everyone(db: Connection, has_operator: bool) -> dict[str, set[int]]:
 
 
 def _queue(db: Connection, recipients: Collection[int], message: Message, now: int) -> None:
-    outbox.queue_notice(db, recipients, message.title, message.body, now, urgent=message.urgent)
+    outbox.queue_notice(
+        db, recipients, message.title, message.body, now, urgent=message.urgent, incident=message.incident
+    )

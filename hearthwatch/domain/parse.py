@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from datetime import date, time
 from typing import TypeVar
 
+from hearthwatch.domain.duty import EVERY_DAY, WEEKDAYS
 from hearthwatch.domain.presence import NOT_ROOMS, room_name
 from hearthwatch.domain.timezones import timezone_name
 from hearthwatch.errors import FieldError, InputError
@@ -87,6 +88,23 @@ def ends_of_hours(typed: str, field: str) -> tuple[str, str]:
         case [start, end] if _TIME_OF_DAY.fullmatch(start.strip()) and _TIME_OF_DAY.fullmatch(end.strip()):
             return start, end
     raise _not(typed, field, "hours such as 22:00-07:00")
+
+
+def weekdays(typed: str, field: str) -> frozenset[int]:
+    """Such as `mon-fri`, `Sat, Sun` or `fri-mon`, with Monday as 0. None at all is every day."""
+
+    def number(word: str) -> int:
+        for day, name in enumerate(WEEKDAYS):
+            if len(word) >= 2 and name.startswith(word):
+                return day
+        raise _not(typed, field, "weekdays such as mon-fri or sat,sun")
+
+    days: set[int] = set()
+    for span in re.findall(r"[^\s,;]+", re.sub(r" ?- ?| to ", "-", comparable(typed))):
+        start, dash, end = span.partition("-")
+        first, last = number(start), number(end if dash else start)
+        days.update((first + ahead) % 7 for ahead in range((last - first) % 7 + 1))
+    return frozenset(days) or EVERY_DAY
 
 
 def time_zone(typed: str, field: str) -> str:

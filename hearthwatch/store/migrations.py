@@ -4,6 +4,7 @@ from importlib.resources import files
 
 from hearthwatch.errors import InputError
 from hearthwatch.store.connection import Connection
+from hearthwatch.store.people import sight
 
 
 def migrations() -> dict[int, bytes]:
@@ -36,10 +37,13 @@ def migrate(db: Connection, up_to: int | None = None) -> None:
             )
         if not applied:
             _begin(db)
-        for version, statements in known.items():
-            if version not in applied and version <= (up_to or version):
-                db.execute(statements)
+        missing = [version for version in known if version not in applied and version <= (up_to or version)]
+        if missing:
+            sight.drop_views(db)
+            for version in missing:
+                db.execute(known[version])
                 db.execute("INSERT INTO migrations (version) VALUES (%s)", (version,))
+            sight.make_views(db)
 
 
 def _begin(db: Connection) -> None:

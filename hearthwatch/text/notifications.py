@@ -35,15 +35,28 @@ def shortened(message: Message, characters: int) -> Message:
 def alert_message(alert: Alert, link: str, now: int) -> Message:
     """As things stand when it is sent, which may be long after it was raised."""
     if alert.kind == "test":
-        return Message(
-            "Hearthwatch: test alert", f"{alert.message}\nConfirm that it reached you: {link}", True
-        )
+        ask = f"Confirm that it reached you, and whether it rang: {link}"
+        return Message("Hearthwatch: test alert", f"{alert.message}\n{ask}", True)
     raised = f"{alert.message} (Raised {local_time(alert.raised_at, alert.timezone)}.)"
     if alert.ended_at is not None:
         ended = local_time(alert.ended_at, alert.timezone)
         return Message(f"Over: {alert.resident_name}", f"This ended {ended}: {raised}\nDetails: {link}")
+    if alert.state != "open":
+        title, news = (
+            ("In hand", f"{alert.acknowledged_by} is on it")
+            if alert.state == "acknowledged"
+            else ("Resolved", f"{alert.resolved_by} resolved this")
+        )
+        return Message(f"{title}: {alert.resident_name}", f"{news}: {raised}\nDetails: {link}")
     title = "Urgent" if now - alert.raised_at < FRESH_FOR else "Still urgent"
     return Message(f"{title}: {alert.resident_name}", f"{raised}\nSay that you are on it: {link}", True)
+
+
+def spoken_message(written: Message) -> Message:
+    """An alert's message, to be read out twice: people miss the start of a call. A link is not read."""
+    news = written.body.rpartition("\n")[0]
+    ask = "Answer by the link in the message that you were sent."
+    return replace(written, body=f"{news} {ask} Once more. {written.title}. {news} {ask}")
 
 
 def digest_message(alerts: Sequence[Alert], address: str) -> Message:

@@ -10,13 +10,13 @@ from prometheus_client import Counter
 
 from hearthwatch.alerts import channels, escalation
 from hearthwatch.clock import DAY, MINUTE, SECOND
-from hearthwatch.domain.alerts import AlertEvent
+from hearthwatch.domain.alerts import Alert, AlertEvent
 from hearthwatch.settings import Settings
 from hearthwatch.store.alerts import alerts, contacts, outbox
 from hearthwatch.store.alerts.alert_links import issue_link
 from hearthwatch.store.alerts.outbox import OPERATOR, Delivery
 from hearthwatch.store.connection import Connection
-from hearthwatch.text.notifications import Message, alert_message, digest_message
+from hearthwatch.text.notifications import Message, alert_message, digest_message, spoken_message
 
 LEASE = 10 * SECOND  # renewed every round; a dead notifier's messages wait this long for another
 THREADS = 128
@@ -73,27 +73,36 @@ class Courier:
             _record(db, delivery, f"writing it failed with {type(error).__name__}", now)
             return
         if message is None:
-            outbox.mark_failed(db, delivery.id, "its resident was erased", None)
+            outbox.mark_failed(db, delivery.id, "it is no longer wanted", None)
             return
         delivery = self._sending[delivery.recipient] = replace(delivery, urgent=message.urgent)
         threading.Thread(target=self._send, args=(delivery, message), daemon=True).start()
 
     def _compose(self, db: Connection, delivery: Delivery, now: int) -> Message | None:
+        """None if there is no longer anything to say, or this recipient may no longer hear it."""
+        contact_id = delivery.recipient or None
+        if not delivery.allowed:
+            return None
         if delivery.team_id is not None:
-            digest = alerts.digest_of(db, delivery.team_id, delivery.created_at)
+            digest = alerts.digest_of(db, delivery.team_id, delivery.created_at, contact_id)
             return digest_message(digest, self._settings.base_url) if digest else None
         if delivery.alert_id is None:
-            return Message(delivery.title, delivery.body, delivery.urgent)
+            return Message(delivery.title, delivery.body, delivery.urgent, delivery.incident)
         with db.transaction():
             if (alert := alerts.lock_alert(db, delivery.alert_id)) is None:
                 return None
-            token = issue_link(db, alert.id, delivery.recipient or None, now)
-        return alert_message(alert, f"{self._settings.base_url}/a/{token}", now)
+            if delivery.purpose == "voice":
+                return spoken_message(alert_message(alert, "", now)) if alert.state == "open" else None
+            token = issue_link(db, alert.id, contact_id, now)
+        message = alert_message(alert, f"{self._settings.base_url}/a/{token}", now)
+        return replace(message, incident=f"hearthwatch-alert-{alert.id}-{alert.raised_at}")
 
     def _send(self, delivery: Delivery, message: Message) -> None:
         try:
             if delivery.url is None:
                 failure = channels.send_to_operator(self._settings.operator_url, message)
+            elif delivery.purpose == "voice":
+                failure = channels.call(delivery.url, message, self._settings)
             else:
                 failure = channels.send_to_contact(delivery.url, delivery.trusted, message, self._settings)
         except Exception as error:  # its text may quote the URL
@@ -107,21 +116,44 @@ def _record(db: Connection, delivery: Delivery, failure: str | None, now: int) -
     with db.transaction():
         # The alert is locked before its deliveries, here as everywhere.
         alert = alerts.lock_alert(db, delivery.alert_id) if delivery.alert_id else None
-        if delivery.recipient != OPERATOR:
-            contacts.mark_outcome(db, delivery.recipient, failure, now)
-        if failure:
-            outbox.mark_failed(db, delivery.id, failure, _retry_at(delivery, now))
+        if delivery.purpose == "voice":
+            _record_voice_call(db, delivery, alert, failure, now)
         else:
-            outbox.mark_sent(db, delivery.id, now)
-            if alert and alert.ended_at is not None and delivery.urgent:  # it ended on the way
-                outbox.queue_alert(db, alert.id, [delivery.recipient], now)
-        if alert and not (failure and delivery.attempts):
-            alerts.add_event(db, alert.id, AlertEvent(now, outcome, delivery.name, failure or ""))
-        if alert and failure:
-            escalation.pass_over(db, alert, delivery.recipient, now)
+            _record_message(db, delivery, alert, failure, now)
     DELIVERIES.labels(delivery.purpose, outcome).inc()
     if failure and not delivery.attempts:
         log.warning("delivery %d to contact %d failed: %s", delivery.id, delivery.recipient, failure)
+
+
+def _record_message(
+    db: Connection, delivery: Delivery, alert: Alert | None, failure: str | None, now: int
+) -> None:
+    if delivery.recipient != OPERATOR:
+        contacts.mark_outcome(db, delivery.recipient, failure, now)
+    if failure:
+        outbox.mark_failed(db, delivery.id, failure, _retry_at(delivery, now))
+    else:
+        outbox.mark_sent(db, delivery.id, now)
+        if alert and alert.ended_at is not None and delivery.urgent:  # it ended on the way
+            outbox.queue_alert(db, alert.id, [delivery.recipient], now)
+    if alert and not (failure and delivery.attempts):
+        event = AlertEvent(now, "failed" if failure else "sent", delivery.name, failure or "")
+        alerts.add_event(db, alert.id, event)
+    if alert and failure:
+        escalation.pass_over(db, alert, delivery.recipient, now)
+
+
+def _record_voice_call(
+    db: Connection, delivery: Delivery, alert: Alert | None, failure: str | None, now: int
+) -> None:
+    """A call is not tried again: by then the next person has been told, and the next round makes another."""
+    if failure:
+        outbox.mark_failed(db, delivery.id, failure, None)
+    else:
+        outbox.mark_sent(db, delivery.id, now)
+    if alert:
+        whom = f"{delivery.name} by a voice call"
+        alerts.add_event(db, alert.id, AlertEvent(now, "failed" if failure else "sent", whom, failure or ""))
 
 
 def _retry_at(delivery: Delivery, now: int) -> int | None:

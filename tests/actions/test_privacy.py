@@ -46,7 +46,7 @@ from hearthwatch.simulator import (
 from hearthwatch.store import tables
 from hearthwatch.store.alerts.alert_links import issue_link
 from hearthwatch.store.connection import connect
-from hearthwatch.store.people import audit, care_watches, households, personal_data, privacy, watches
+from hearthwatch.store.people import audit, care_watches, circles, households, personal_data, privacy, watches
 from hearthwatch.store.people.privacy import consents, erase_resident
 from hearthwatch.store.people.watch_commands import queue_command
 from hearthwatch.store.scans import models, surveys
@@ -55,7 +55,7 @@ pytestmark = pytest.mark.caregivers
 
 # The tables that hold nothing about any resident.
 IMPERSONAL = {
-    *("teams", "team_keys", "contacts", "accounts", "credentials", "sign_in_attempts", "traccar_tokens"),
+    *("teams", "team_keys", "people", "credentials", "sign_in_attempts", "traccar_tokens"),
     *("heartbeats", "job_runs", "watchdog", "expiry"),
 }
 
@@ -117,6 +117,7 @@ def live(db, resident):
     queue_command(db, resident, WatchCommand.REPORT, NOW)
     alert = lifecycle.raise_alert(db, resident, "long_stay", "urgent", "In the bathroom.", START, NOW)
     issue_link(db, alert, contact, NOW)
+    circles.set_circle_order(db, found.id, [contact])
     lifecycle.acknowledge(db, alert, "Carer", NOW, f"Rang {found.name} on {found.phone}")
     pauses.pause(db, resident, to_datetime(NOW).date() + timedelta(2), "Carer", NOW, "@hospital")
     privacy.record_consent(db, resident, given=True, by=found.name, recorded_by="Carer", now=NOW)

@@ -209,7 +209,7 @@ def test_a_contact_is_tested_by_acknowledging_a_test_that_reached_them(db, ben, 
     lifecycle.acknowledge(db, link.alert_id, link.who, noon + MINUTE)
     assert find_contact(db, ben).tested_at == noon + MINUTE
 
-    contacts.change_contact(db, operator(noon), ben, url=webhook.url("new"))
+    contacts.change_contact(db, operator(noon), ben, address=webhook.url("new"))
     assert find_contact(db, ben).tested_at is None
     assert follow_link(db, token, noon) is None
 

@@ -169,7 +169,10 @@ def test_the_heartbeat_stops_while_an_urgent_alert_reaches_nobody(db, system):
     system.family.alert(system.now)
     system.run(5)
     assert system.heartbeats_in(2) == 0
-    assert warnings(db, system.now) == ["An urgent alert has reached nobody."]
+    assert warnings(db, system.now) == [
+        "An urgent alert has reached nobody.",
+        "A first contact cannot be reached: Anna.",
+    ]
 
 
 def test_until_a_heartbeat_url_is_set_the_product_says_that_nobody_would_be_told(db, system, settings):

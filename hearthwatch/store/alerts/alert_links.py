@@ -31,13 +31,18 @@ def issue_link(db: Connection, alert_id: int, contact_id: int | None, now: int) 
 
 
 def follow_link(db: Connection, token: str, now: int) -> Link | None:
-    """Changes nothing, since mail scanners and link previews follow links too."""
+    """Changes nothing, since mail scanners and link previews follow links too.
+
+    A contact's link works only while they are in the circle of the alert's resident.
+    """
     cursor = db.cursor(row_factory=args_row(Link))
     return cursor.execute(
         """
         SELECT l.alert_id, l.contact_id, coalesce(c.name, 'the operator')
-        FROM alert_links l LEFT JOIN contacts c ON c.id = l.contact_id
+        FROM alert_links l JOIN alerts a ON a.id = l.alert_id LEFT JOIN contacts c ON c.id = l.contact_id
         WHERE l.token_hash = %s AND l.expires_at > from_millis(%s)
+          AND (l.contact_id IS NULL OR c.id = a.contact_id
+               OR c.id IN (SELECT person_id FROM circles WHERE resident_id = a.resident_id))
         """,
         (_hash(token), now),
     ).fetchone()

@@ -63,12 +63,17 @@ def list_alerts(
     return _select(db, f"WHERE {where} ORDER BY a.raised_at DESC, a.id DESC LIMIT %s", *given.values(), limit)
 
 
-def digest_of(db: Connection, team_id: int, digested_at: int) -> list[Alert]:
+def digest_of(db: Connection, team_id: int, digested_at: int, contact_id: int | None) -> list[Alert]:
+    """Those of the contact's circles; or, for the operator, of the residents who have no contact."""
+    told = "SELECT FROM circles JOIN contacts c ON c.id = person_id WHERE resident_id = a.resident_id"
+    theirs = f"EXISTS ({told} AND c.id = %s)" if contact_id else f"NOT EXISTS ({told})"
     return _select(
         db,
-        "WHERE a.team_id = %s AND a.digested_at = from_millis(%s) ORDER BY r.name, r.id, a.raised_at",
+        f"WHERE a.team_id = %s AND a.digested_at = from_millis(%s) AND {theirs}"
+        " ORDER BY r.name, r.id, a.raised_at",
         team_id,
         digested_at,
+        *([contact_id] if contact_id else []),
     )
 
 
@@ -168,14 +173,17 @@ def mark_ended(db: Connection, alert_id: int, ended_at: int) -> None:
     db.execute("UPDATE alerts SET ended_at = from_millis(%s) WHERE id = %s", (ended_at, alert_id))
 
 
-def mark_digested(db: Connection, now: int) -> set[int]:
-    """Put what has waited for this morning in its team's digest, and return those teams."""
+def mark_digested(db: Connection, now: int) -> dict[int, set[int]]:
+    """Put what has waited for this morning in its team's digest, and return each team's residents in it."""
     rows = db.execute(
         "UPDATE alerts SET digested_at = at, digest_due_at = NULL FROM from_millis(%s) AS at"
-        " WHERE digest_due_at <= at RETURNING team_id",
+        " WHERE digest_due_at <= at RETURNING team_id, resident_id",
         (now,),
     )
-    return {team_id for (team_id,) in rows}
+    digested = defaultdict(set)
+    for team_id, resident_id in rows:
+        digested[team_id].add(resident_id)
+    return digested
 
 
 def add_event(db: Connection, alert_id: int, event: AlertEvent) -> None:

@@ -1,5 +1,7 @@
-"""A team's contacts. Their URLs are written here, and read only by the outbox."""
+"""The people who are told of alerts. An Apprise URL is written here, and read only by the notifier."""
 
+from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import time
 from zoneinfo import ZoneInfo
@@ -7,109 +9,168 @@ from zoneinfo import ZoneInfo
 from psycopg.rows import args_row
 
 from hearthwatch.clock import to_datetime
-from hearthwatch.domain.timezones import within_hours
+from hearthwatch.domain.duty import EVERY_DAY, Duty
 from hearthwatch.errors import InputError
 from hearthwatch.store.connection import Connection
-
-Duty = tuple[time, time]  # from and until, on the team's clock; it may wrap over midnight
 
 
 @dataclass(frozen=True, slots=True)
 class Contact:
     id: int
     team_id: int
-    position: int
     name: str
     channel: str
+    address: str | None  # a phone number or an e-mail address; none for an Apprise URL, which is secret
+    call_number: str | None
+    duty_days: list[int] | None
     duty_from: time | None
     duty_until: time | None
     tested_at: int | None
+    rings_through: bool | None  # Do Not Disturb; none if that has not been checked
     delivered_at: int | None
     failing_since: int | None
     failure: str | None
 
+    @property
+    def duty(self) -> Duty:
+        return _duty(self.duty_days, self.duty_from, self.duty_until)
+
 
 _CONTACTS = """
-    SELECT id, team_id, position, name, channel, duty_from, duty_until,
-           to_millis(tested_at), to_millis(delivered_at), to_millis(failing_since), failure
+    SELECT id, team_id, name, channel, CASE WHEN url NOT LIKE '%%://%%' THEN substring(url FROM ':(.*)') END,
+           call_number, duty_days, duty_from, duty_until,
+           to_millis(tested_at), rings_through, to_millis(delivered_at), to_millis(failing_since), failure
     FROM contacts
 """
+_UNTESTED = (
+    "tested_at = NULL, rings_through = NULL, delivered_at = NULL, failing_since = NULL, failure = NULL"
+)
+
+
+def _select(db: Connection, rest: str, value: int) -> list[Contact]:
+    return db.cursor(row_factory=args_row(Contact)).execute(_CONTACTS + rest, (value,)).fetchall()
 
 
 def contacts_of(db: Connection, team_id: int) -> list[Contact]:
+    """In the team's order. To tell people of a resident, use `contacts_in_circle`."""
+    return _select(db, "WHERE team_id = %s ORDER BY position, id", team_id)
+
+
+def contacts_in_circle(db: Connection, resident_id: int) -> list[Contact]:
     """In the order in which they are told."""
-    cursor = db.cursor(row_factory=args_row(Contact))
-    return cursor.execute(_CONTACTS + "WHERE team_id = %s ORDER BY position, id", (team_id,)).fetchall()
+    return _select(db, "JOIN circles ON person_id = id WHERE resident_id = %s ORDER BY turn", resident_id)
 
 
 def find_contact(db: Connection, contact_id: int) -> Contact | None:
-    cursor = db.cursor(row_factory=args_row(Contact))
-    return cursor.execute(_CONTACTS + "WHERE id = %s", (contact_id,)).fetchone()
+    return next(iter(_select(db, "WHERE id = %s", contact_id)), None)
 
 
-def on_duty(db: Connection, team_id: int, now: int) -> list[int]:
-    """In order. If nobody is on duty, everybody is: a hole in the rota must not swallow an alert."""
-    clock = to_datetime(now).astimezone(ZoneInfo(team_hours(db, team_id)[0])).time()
-    query = "SELECT id, duty_from, duty_until FROM contacts WHERE team_id = %s ORDER BY position, id"
-    rows = db.execute(query, (team_id,)).fetchall()
-    present = [id_ for id_, start, end in rows if start is None or within_hours(clock, start, end)]
-    return present or [id_ for id_, _, _ in rows]
+def on_duty(db: Connection, team_id: int, resident_ids: Collection[int], now: int) -> dict[int, list[int]]:
+    """For each of these residents of the team, the contacts in their circle who are on duty, in order.
+
+    If nobody in a circle is on duty, everybody is: a hole in the rota must not swallow an alert.
+    """
+    moment = to_datetime(now).astimezone(ZoneInfo(team_hours(db, team_id)[0]))
+    everybody, present = defaultdict(list), defaultdict(list)
+    for resident_id, contact_id, *duty in db.execute(
+        "SELECT resident_id, id, duty_days, duty_from, duty_until"
+        " FROM circles JOIN contacts ON id = person_id WHERE resident_id = ANY(%s) ORDER BY turn",
+        (list(resident_ids),),
+    ):
+        everybody[resident_id].append(contact_id)
+        if _duty(*duty).covers(moment):
+            present[resident_id].append(contact_id)
+    return {resident_id: present[resident_id] or everybody[resident_id] for resident_id in resident_ids}
 
 
-def insert_contact(
-    db: Connection, team_id: int, name: str, duty: Duty | None, url: str, channel: str, trusted: bool
-) -> int:
-    added = db.execute(
+def failing_first(db: Connection, team_id: int | None) -> list[str]:
+    """The names of those who cannot be reached, and who are first in some circle at some hour."""
+    rows = db.execute(
         """
-        INSERT INTO contacts (team_id, position, name, duty_from, duty_until, url, channel, trusted)
-        SELECT t.id, (SELECT coalesce(max(position), 0) + 1 FROM contacts WHERE team_id = t.id),
-               %s, %s, %s, %s, %s, %s
-        FROM teams t WHERE t.id = %s
-        RETURNING id
+        SELECT name FROM contacts failing
+        WHERE failing_since IS NOT NULL AND team_id = coalesce(%s, team_id) AND EXISTS (
+            SELECT FROM circles theirs WHERE person_id = failing.id AND NOT EXISTS (
+                SELECT FROM circles JOIN contacts ON id = person_id
+                WHERE resident_id = theirs.resident_id AND turn < theirs.turn
+                  AND duty_days IS NULL AND duty_from IS NULL))
+        ORDER BY team_id, position
         """,
-        (name, *(duty or (None, None)), url, channel, trusted, team_id),
-    ).fetchone()
-    if added is None:
-        raise InputError(f"there is no team {team_id}")
-    return int(added[0])
+        (team_id,),
+    )
+    return [name for (name,) in rows]
 
 
-def set_details(db: Connection, contact_id: int, name: str, duty: Duty | None) -> None:
+def set_duty(db: Connection, contact_id: int, duty: Duty) -> None:
+    days = None if duty.days == EVERY_DAY else sorted(duty.days)
     db.execute(
-        "UPDATE contacts SET name = %s, duty_from = %s, duty_until = %s WHERE id = %s",
-        (name, *(duty or (None, None)), contact_id),
+        "UPDATE people SET duty_days = %s, duty_from = %s, duty_until = %s WHERE id = %s",
+        (days, *(duty.hours or (None, None)), contact_id),
     )
 
 
-def set_url(db: Connection, contact_id: int, url: str, channel: str, trusted: bool) -> None:
-    """Nothing that was known of the old URL holds for the new one, and links sent there stop working."""
+def set_call_number(db: Connection, contact_id: int, number: str | None) -> None:
+    db.execute("UPDATE people SET call_number = %s WHERE id = %s", (number, contact_id))
+
+
+def set_url(db: Connection, person_id: int, url: str, channel: str, trusted: bool) -> None:
+    """Nothing that was known of an old URL holds for the new one, and links sent there stop working.
+
+    Someone who had none becomes the last in the team's order.
+    """
     db.execute(
-        "UPDATE contacts SET url = %s, channel = %s, trusted = %s, tested_at = NULL, delivered_at = NULL,"
-        " failing_since = NULL, failure = NULL WHERE id = %s",
-        (url, channel, trusted, contact_id),
+        f"""
+        UPDATE people p SET url = %s, channel = %s, trusted = %s, {_UNTESTED}, position = CASE
+            WHEN url IS NULL THEN (SELECT max(position) + 1 FROM people WHERE team_id = p.team_id)
+            ELSE position END
+        WHERE id = %s
+        """,
+        (url, channel, trusted, person_id),
     )
-    db.execute("DELETE FROM alert_links WHERE contact_id = %s", (contact_id,))
+    db.execute("DELETE FROM alert_links WHERE contact_id = %s", (person_id,))
 
 
 def set_order(db: Connection, contact_ids: list[int]) -> None:
     db.execute(
-        "UPDATE contacts c SET position = o.place"
-        " FROM unnest(%s::integer[]) WITH ORDINALITY AS o (id, place) WHERE c.id = o.id",
+        "UPDATE people p SET position = o.place"
+        " FROM unnest(%s::integer[]) WITH ORDINALITY AS o (id, place) WHERE p.id = o.id",
         (contact_ids,),
     )
 
 
-def delete_contact(db: Connection, contact_id: int) -> None:
-    """Alerts that were waiting for this contact's answer go on to the next at once."""
+def stop_telling(db: Connection, person_id: int) -> None:
+    """Their address, links, tests and unsent messages go. Without an account, so does the person."""
+    db.execute("DELETE FROM alerts WHERE contact_id = %s", (person_id,))
+    db.execute("DELETE FROM alert_links WHERE contact_id = %s", (person_id,))
     db.execute(
-        "UPDATE alerts SET due_at = raised_at WHERE due_at IS NOT NULL AND told[cardinality(told)] = %s",
-        (contact_id,),
+        "UPDATE deliveries SET due_at = NULL WHERE contact_id = %s AND due_at IS NOT NULL", (person_id,)
     )
-    db.execute("DELETE FROM contacts WHERE id = %s", (contact_id,))
+    db.execute(
+        f"UPDATE people SET url = NULL, channel = NULL, call_number = NULL, {_UNTESTED} WHERE id = %s",
+        (person_id,),
+    )
+    pass_on_from(db, person_id)
+    db.execute("DELETE FROM people WHERE id = %s AND email IS NULL", (person_id,))
+
+
+def pass_on_from(db: Connection, person_id: int) -> None:
+    """Alerts that await this person's answer, and of which they are no longer told, go on to the next now."""
+    db.execute(
+        """
+        UPDATE alerts a SET due_at = raised_at
+        WHERE due_at IS NOT NULL AND told[cardinality(told)] = %(id)s AND NOT EXISTS (
+            SELECT FROM circles JOIN contacts ON id = person_id
+            WHERE resident_id = a.resident_id AND person_id = %(id)s)
+        """,
+        {"id": person_id},
+    )
 
 
 def mark_tested(db: Connection, contact_id: int, now: int) -> None:
     db.execute("UPDATE contacts SET tested_at = from_millis(%s) WHERE id = %s", (now, contact_id))
+
+
+def set_rings_through(db: Connection, contact_id: int, rings: bool) -> None:
+    db.execute("UPDATE contacts SET rings_through = %s WHERE id = %s", (rings, contact_id))
 
 
 def mark_outcome(db: Connection, contact_id: int, failure: str | None, now: int) -> None:
@@ -142,3 +203,7 @@ def update_team_hours(db: Connection, team_id: int, timezone: str | None, digest
         " WHERE team_id = %s AND digest_due_at > now()",
         (team_id,),
     )
+
+
+def _duty(days: list[int] | None, start: time | None, end: time | None) -> Duty:
+    return Duty(frozenset(days or EVERY_DAY), (start, end) if start and end else None)

@@ -15,7 +15,7 @@ WAKE_CHANNEL = "outbox"
 class Delivery:
     id: int
     recipient: int
-    purpose: str  # alert, notice or digest
+    purpose: str  # alert, voice, notice or digest
     alert_id: int | None
     team_id: int | None  # of a digest
     created_at: int
@@ -23,9 +23,11 @@ class Delivery:
     title: str = field(repr=False)  # of a notice
     body: str = field(repr=False)
     urgent: bool
+    incident: str | None
     name: str = field(repr=False)  # the recipient's
-    url: str | None = field(repr=False)  # none for the operator
+    url: str | None = field(repr=False)  # or, of a voice call, the number; none for the operator
     trusted: bool
+    allowed: bool  # the recipient is still a contact, and in the circle of the resident whom it is about
 
 
 def queue_alert(db: Connection, alert_id: int, recipients: Collection[int], now: int) -> None:
@@ -47,6 +49,27 @@ def wake_notifiers(db: Connection) -> None:
     db.execute(f"NOTIFY {WAKE_CHANNEL}")
 
 
+def queue_voice_calls(db: Connection, alert_id: int, recipients: Collection[int], at: int) -> None:
+    """For that time, to those of the recipients who have a number to be rung on."""
+    db.execute(
+        """
+        INSERT INTO deliveries (contact_id, purpose, alert_id, created_at, due_at)
+        SELECT id, 'voice', %s, at, at FROM contacts, from_millis(%s) AS at
+        WHERE id = ANY(%s) AND call_number IS NOT NULL
+        """,
+        (alert_id, at, list(recipients)),
+    )
+
+
+def ring_now(db: Connection, alert_id: int, recipient: int, now: int) -> None:
+    """Bring forward a voice call that is waiting."""
+    db.execute(
+        "UPDATE deliveries SET due_at = from_millis(%s)"
+        " WHERE alert_id = %s AND contact_id = %s AND purpose = 'voice' AND due_at IS NOT NULL",
+        (now, alert_id, recipient),
+    )
+
+
 def queue_digest(db: Connection, team_id: int, recipients: Collection[int], now: int) -> None:
     db.execute(
         """
@@ -66,6 +89,7 @@ def queue_notice(
     now: int,
     resident_id: int | None = None,
     urgent: bool = False,
+    incident: str | None = None,
 ) -> None:
     """It replaces unsent notices on its subject, a resident or all monitoring: a retry would be old news."""
     db.execute(
@@ -78,11 +102,12 @@ def queue_notice(
     )
     db.execute(
         """
-        INSERT INTO deliveries (contact_id, purpose, resident_id, title, body, urgent, created_at, due_at)
-        SELECT nullif(recipient, 0), 'notice', %s, %s, %s, %s, at, at
+        INSERT INTO deliveries (contact_id, purpose, resident_id, title, body, urgent, incident, created_at,
+                                due_at)
+        SELECT nullif(recipient, 0), 'notice', %s, %s, %s, %s, %s, at, at
         FROM from_millis(%s) AS at, unnest(%s::integer[]) AS recipient
         """,
-        (resident_id, title, body, urgent, now, list(recipients)),
+        (resident_id, title, body, urgent, incident, now, list(recipients)),
     )
 
 
@@ -112,14 +137,14 @@ def lease(
     return cursor.execute(
         """
         WITH next AS (
-            SELECT DISTINCT ON (contact_id) id, purpose = 'alert' AND attempts = 0 AS pressing,
+            SELECT DISTINCT ON (contact_id) id, purpose IN ('alert', 'voice') AND attempts = 0 AS pressing,
                    EXISTS (SELECT FROM alarms WHERE alarms.alert_id = deliveries.alert_id) AS calls
             FROM deliveries
             WHERE due_at <= from_millis(%(now)s) AND coalesce(contact_id, 0) NOT IN (
                 SELECT unnest(%(busy)s::integer[]) UNION ALL
                 SELECT coalesce(contact_id, 0) FROM deliveries
                 WHERE due_at IS NOT NULL AND leased_until > from_millis(%(now)s))
-            ORDER BY contact_id, calls DESC, purpose <> 'alert', attempts, id
+            ORDER BY contact_id, calls DESC, purpose NOT IN ('alert', 'voice'), attempts, id
         ), ranked AS (
             SELECT id, pressing, row_number() OVER (ORDER BY pressing DESC, calls DESC, id) AS place FROM next
         ), leased AS (
@@ -134,9 +159,13 @@ def lease(
             RETURNING d.*
         )
         SELECT d.id, coalesce(d.contact_id, 0), d.purpose, d.alert_id, d.team_id, to_millis(d.created_at),
-               d.attempts, d.title, d.body, d.urgent, coalesce(c.name, 'the operator'), c.url,
-               coalesce(c.trusted, true)
-        FROM leased d LEFT JOIN contacts c ON c.id = d.contact_id
+               d.attempts, d.title, d.body, d.urgent, d.incident, coalesce(c.name, 'the operator'),
+               address, coalesce(c.trusted, true),
+               d.contact_id IS NULL OR address IS NOT NULL AND (about IS NULL OR c.id IN (
+                   SELECT person_id FROM circles WHERE resident_id = about AND person_id = c.id))
+        FROM leased d LEFT JOIN contacts c ON c.id = d.contact_id LEFT JOIN alerts a ON a.id = d.alert_id,
+             coalesce(d.resident_id, a.resident_id) AS about,
+             LATERAL (SELECT CASE d.purpose WHEN 'voice' THEN c.call_number ELSE c.url END AS address) way
         """,
         {"now": now, "until": until, "busy": list(busy), "room": room, "spare": spare},
     ).fetchall()
@@ -165,9 +194,10 @@ def mark_failed(db: Connection, delivery_id: int, failure: str, retry_at: int | 
 
 
 def waiting(db: Connection) -> tuple[int, int | None]:
-    """How many are unsent, and when the oldest was written."""
+    """How many are unsent, and when the oldest was written. A voice call that awaits its time is not late."""
     ((count, oldest),) = db.execute(
-        "SELECT count(*), to_millis(min(created_at)) FROM deliveries WHERE due_at IS NOT NULL"
+        "SELECT count(*), to_millis(min(created_at)) FROM deliveries"
+        " WHERE due_at IS NOT NULL AND purpose <> 'voice'"
     )
     return count, oldest
 

@@ -47,7 +47,7 @@ def add_account(db: Connection, team_id: int, email: str, name: str, role: Role)
     """It has no password yet, so nobody can sign in to it."""
     added = db.execute(
         "INSERT INTO accounts (team_id, email, name, role) VALUES (%s, %s, %s, %s)"
-        " ON CONFLICT (email) DO NOTHING RETURNING id",
+        " ON CONFLICT DO NOTHING RETURNING id",
         (team_id, email, name, role.value),
     )
     if not added.rowcount:

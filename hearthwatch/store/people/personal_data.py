@@ -20,6 +20,7 @@ TABLES = {
     **dict.fromkeys(("days", "day_summaries", "rhythms", "rule_states", "pauses", "alerts"), _THEIRS),
     **dict.fromkeys(("alert_events", "alert_links", "positions"), _THEIR_ALERTS),
     **dict.fromkeys(("alarms", "watch_links", "watch_commands"), _THEIR_WATCHES),
+    "circle_members": _THEIRS,
     "deliveries": f"{_THEIRS} OR {_THEIR_ALERTS}",
 }
 

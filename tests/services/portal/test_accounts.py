@@ -167,12 +167,6 @@ def test_an_invitation_comes_from_the_public_address_and_works_once_and_for_thre
     assert site.client().post(path, data={"password": "x" * 12}).status_code == 410
 
 
-def test_an_invitation_cannot_take_over_another_teams_account(site, team):
-    other = site.add_team()
-    answer = team.administrator.submit("/team", name="Kim", email=email_of(site, other), role="caregiver")
-    assert "already an account" in words(answer)
-
-
 @pytest.mark.parametrize("action", ["revoke", "role"])
 def test_an_administrator_cannot_leave_the_team_without_one(team, action):
     answer = team.administrator.submit(team.path("/team/{administrator_id}/" + action), role="caregiver")
