@@ -1,8 +1,26 @@
-"""A form that each of the portal's actions accepts. A value's `{…}` stands for the id of such a thing."""
+"""The portal's routes, and a form that each action accepts, where `{…}` stands for such a thing's id."""
 
 from datetime import timedelta
+from typing import NamedTuple
 
 from hearthwatch.clock import to_datetime, wall_clock
+from hearthwatch.services.portal.app import ROUTERS
+from hearthwatch.services.portal.routing import Access
+
+
+class Route(NamedTuple):
+    method: str
+    path: str
+    access: Access
+
+
+ROUTES = [
+    Route(method, path, handler.opt["checks"].access)
+    for router in ROUTERS
+    for path, handlers in router.route_handler_method_map.items()
+    for method, handler in handlers.items()
+    if method != "OPTIONS"
+]
 
 PASSWORD = "four plain words here"
 ADDRESS = "tgram://123456789:hook-secret/987654321"  # no notifier runs, so nothing is ever sent to it

@@ -19,14 +19,13 @@ from typing import Any
 import httpx
 import typer
 
-from benchmarks.forms import ADDRESS, FORMS, PASSWORD, R
+from benchmarks.forms import ADDRESS, FORMS, PASSWORD, ROUTES, R
 from benchmarks.population import HOME, populate
 from hearthwatch.actions.actor import operator
 from hearthwatch.actions.contacts import add_contact
 from hearthwatch.actions.passwords import hash_password
 from hearthwatch.alerts.lifecycle import raise_alert
 from hearthwatch.clock import to_datetime, wall_clock
-from hearthwatch.services.portal.app import ROUTES
 from hearthwatch.services.portal.request_context import SESSION_COOKIE
 from hearthwatch.services.runtime.database import running_database
 from hearthwatch.services.runtime.platform import running_platform
@@ -82,7 +81,10 @@ class Team:
         csrf = re.findall(r'name="csrf" value="(\w+)"', self.client.get("/account").text)[0]
         ids = self._things(template, resident, administrator, turn)
         form: dict[str, Any] = {}
-        if method == "POST":
+        if template.startswith("/api/"):
+            token = credentials.issue(self.db, Kind.API, administrator, wall_clock())
+            form = {"headers": {"Authorization": f"Bearer {token}"}}
+        elif method == "POST":
             form = self._form(template, resident, turn)
             form = {"data": {name: value.format_map(ids) for name, value in form.items()} | {"csrf": csrf}}
         if template == "/setup/enrol" and method == "POST":

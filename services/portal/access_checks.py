@@ -1,7 +1,10 @@
 """What every request passes through, so that no route can forget a check."""
 
+import asyncio
+from collections.abc import Callable
 from contextlib import nullcontext
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from enum import Enum, auto
 from hmac import compare_digest
 from inspect import signature
 from typing import Any
@@ -9,44 +12,89 @@ from urllib.parse import urlsplit
 
 from litestar import Request
 from litestar.exceptions import NotFoundException, PermissionDeniedException
+from litestar.params import QueryParameter
 from litestar.status_codes import HTTP_400_BAD_REQUEST, HTTP_429_TOO_MANY_REQUESTS
 
 from hearthwatch.actions.passwords import TooManyAttemptsError
-from hearthwatch.clock import Clock
+from hearthwatch.domain.parse import QUOTED
 from hearthwatch.errors import InputError
-from hearthwatch.settings import Settings
-from hearthwatch.store.connection import Connection, Pool
+from hearthwatch.store.connection import Connection
 from hearthwatch.store.people import accounts, credentials
 from hearthwatch.store.people.accounts import Account
 from hearthwatch.store.people.credentials import Kind
 from hearthwatch.store.people.ownership import owner_of
 
-from .forms import Form
+from .forms import Form, read_form
 from .request_context import SESSION_COOKIE, Reply, RequestContext
-from .routing import API_PREFIX, Access, Route
+
+API_PREFIX = "/api/"
+
+View = Callable[..., Any]  # takes a `RequestContext`, then the request's parameters
 
 
-def serve(
-    route: Route, request: Request[Any, Any, Any], form: Form, pool: Pool, settings: Settings, clock: Clock
-) -> Reply:
-    """Runs in a thread, from start to end on one connection."""
-    with pool.connection() as db:
-        now = clock()
-        context = RequestContext(request, form, db, settings, clock, now, _identify(route, request, db, now))
-        if route.method == "POST":
+class Access(Enum):
+    ANYONE = auto()
+    MEMBER = auto()
+    ADMINISTRATOR = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Checks:
+    """What a route asks of `serve`."""
+
+    access: Access
+    record: str | None = None  # of a look; an action records itself
+    form_page: View | None = None  # shown again, with what was typed, when the input is refused
+    atomic: bool = False
+
+
+async def serve(
+    request: Request[Any, Any, Any], checks: Checks, view: Callable[[RequestContext], Any]
+) -> Any:
+    """Run the view in a thread, from start to end on one connection."""
+    form = Form({}) if _is_api(request) else await read_form(request)
+    threads = request.app.state.threads
+    return await asyncio.get_running_loop().run_in_executor(threads, _serve, request, form, checks, view)
+
+
+def _serve(
+    request: Request[Any, Any, Any], form: Form, checks: Checks, view: Callable[[RequestContext], Any]
+) -> Any:
+    state = request.app.state
+    with state.pool.connection() as db:
+        now = state.clock()
+        context = RequestContext(
+            request, form, db, state.settings, state.clock, now, _identify(request, db, now)
+        )
+        if request.method == "POST":
             _refuse_other_sites(context)
-        resident_id = None if route.access is Access.ANYONE else _admit(route, context)
+        resident_id = None if checks.access is Access.ANYONE else _admit(checks, context)
+        if _is_api(request):
+            _refuse_unknown_parameters(request)
         try:
-            with db.transaction() if route.atomic else nullcontext():
-                _record(route, context, resident_id)
-                return route.view(context, **request.path_params)
+            with db.transaction() if checks.atomic else nullcontext():
+                _record(checks, context, resident_id)
+                return view(context)
         except InputError as error:
-            return _ask_again(route, context, error)
+            return _ask_again(checks, context, error)
 
 
-def _identify(route: Route, request: Request[Any, Any, Any], db: Connection, now: int) -> Account | None:
-    if _bears_token(route, request):
-        kind, token = Kind.API, request.headers["authorization"].partition(" ")[2].strip()
+def query_names(request: Request[Any, Any, Any]) -> dict[str, str]:
+    """What the query calls each of its view's parameters that it fills."""
+    return {
+        name: declared.kwarg_definition.name or name
+        for name, declared in request.route_handler.parsed_fn_signature.parameters.items()
+        if isinstance(declared.kwarg_definition, QueryParameter)
+    }
+
+
+def _is_api(request: Request[Any, Any, Any]) -> bool:
+    return request.scope["path"].startswith(API_PREFIX)
+
+
+def _identify(request: Request[Any, Any, Any], db: Connection, now: int) -> Account | None:
+    if _goes_by_token(request):
+        kind, token = Kind.API, _bearer_token(request)
     else:
         kind, token = Kind.SESSION, request.cookies.get(SESSION_COOKIE, "")
     credential = credentials.find(db, kind, token, now)
@@ -56,10 +104,20 @@ def _identify(route: Route, request: Request[Any, Any, Any], db: Connection, now
     return None if account.standing == "revoked" else account  # it may have signed in while being revoked
 
 
-def _bears_token(route: Route, request: Request[Any, Any, Any]) -> bool:
-    """An API token opens the API and no page, so it cannot be used to make more of itself."""
-    scheme = request.headers.get("authorization", "").partition(" ")[0]
-    return route.path.startswith(API_PREFIX) and scheme.lower() == "bearer"
+def _goes_by_token(request: Request[Any, Any, Any]) -> bool:
+    """An API token opens no page, so it cannot make more of itself. A session may read the API, no more."""
+    return _is_api(request) and (request.method == "POST" or bool(_bearer_token(request)))
+
+
+def _bearer_token(request: Request[Any, Any, Any]) -> str:
+    scheme, _, token = request.headers.get("authorization", "").partition(" ")
+    return token.strip() if scheme.lower() == "bearer" else ""
+
+
+def _refuse_unknown_parameters(request: Request[Any, Any, Any]) -> None:
+    """A program that misspells one would otherwise get another answer than it asked for."""
+    if unknown := sorted(set(request.query_params) - set(query_names(request).values())):
+        raise InputError(f"there is no parameter {unknown[0][:QUOTED]!r} here")
 
 
 def _refuse_other_sites(context: RequestContext) -> None:
@@ -75,10 +133,10 @@ def _refuse_other_sites(context: RequestContext) -> None:
         raise PermissionDeniedException("That form was sent from another site, so nothing was changed.")
 
 
-def _admit(route: Route, context: RequestContext) -> int | None:
+def _admit(checks: Checks, context: RequestContext) -> int | None:
     """Raise unless this account may do this to all that the path names. Gives the resident concerned."""
     account = context.account
-    if route.method == "POST" and not _bears_token(route, context.request):
+    if context.request.method == "POST" and not _is_api(context.request):
         sent = context.form["csrf"]
         if not compare_digest(sent.encode(), context.csrf_token.encode()):
             raise PermissionDeniedException("That form is out of date. Go back, reload it and try again.")
@@ -88,23 +146,23 @@ def _admit(route: Route, context: RequestContext) -> int | None:
         if owner is None or owner.team_id != account.team_id:
             raise NotFoundException  # the same for both, so that a team cannot tell what exists
         resident_id = resident_id or owner.resident_id
-    if route.access is Access.ADMINISTRATOR and not account.is_administrator:
+    if checks.access is Access.ADMINISTRATOR and not account.is_administrator:
         raise PermissionDeniedException("Only an administrator of your team can do that.")
     return resident_id
 
 
-def _record(route: Route, context: RequestContext, resident_id: int | None) -> None:
-    if route.record:
-        action = route.record.format_map(context.request.path_params)
+def _record(checks: Checks, context: RequestContext, resident_id: int | None) -> None:
+    if checks.record:
+        action = checks.record.format_map(context.request.path_params)
         context.actor.record_view(context.db, context.team_id, action, resident_id)
 
 
-def _ask_again(route: Route, context: RequestContext, error: InputError) -> Reply:
-    if route.form_page is None:
+def _ask_again(checks: Checks, context: RequestContext, error: InputError) -> Reply:
+    if checks.form_page is None:
         raise error
-    wanted = signature(route.form_page).parameters
+    wanted = signature(checks.form_page).parameters
     named = {name: value for name, value in context.request.path_params.items() if name in wanted}
-    response = route.form_page(replace(context, refusal=error), **named)
+    response: Reply = checks.form_page(replace(context, refusal=error), **named)
     throttled = isinstance(error, TooManyAttemptsError)
     response.status_code = HTTP_429_TOO_MANY_REQUESTS if throttled else HTTP_400_BAD_REQUEST
     return response

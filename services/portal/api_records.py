@@ -107,6 +107,12 @@ class Alerts(Struct):
     alerts: list[Alert]
 
 
+class Answer(Struct, forbid_unknown_fields=True):
+    """What may be sent with an answer to an alert."""
+
+    note: str = ""
+
+
 class Error(Struct):
     error: str
 

@@ -1,15 +1,11 @@
 """The portal as an ASGI application."""
 
-import asyncio
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from pathlib import Path
-from typing import Any
 
-from litestar import Litestar, Request
-from litestar.datastructures import MutableScopeHeaders
+from litestar import Litestar
+from litestar.datastructures import MutableScopeHeaders, State
 from litestar.exceptions import HTTPException
-from litestar.handlers import HTTPRouteHandler
 from litestar.static_files import create_static_files_router
 from litestar.types import Message, Scope
 
@@ -18,9 +14,8 @@ from hearthwatch.errors import InputError
 from hearthwatch.settings import Settings
 from hearthwatch.store.connection import open_pool
 
-from . import access_checks, api, openapi
+from . import api
 from .failures import explain
-from .forms import read_form
 from .pages import (
     account,
     alerts,
@@ -37,28 +32,28 @@ from .pages import (
     team,
 )
 from .rendering import warm_up
-from .request_context import Reply
-from .routing import Route
+from .routing import refuse_unchecked
 
+STATIC = Path(__file__).with_name("static")
+LARGEST_FORM = 64 * 1024  # bytes
 CONNECTIONS = 6
 THREADS = 32  # its own, so that pages waiting for a dead database hold up no gateway in the same process
 
-ROUTES = [
-    *signing_in.routes,
-    *account.routes,
-    *team.routes,
-    *record.routes,
-    *residents.routes,
-    *alerts.routes,
-    *contacts.routes,
-    *rules.routes,
-    *enrolment.routes,
-    *homes.routes,
-    *pairing.routes,
-    *survey.routes,
-    *privacy.routes,
-    *api.routes,
-    *openapi.routes,
+ROUTERS = [
+    signing_in.routes,
+    account.routes,
+    team.routes,
+    record.routes,
+    residents.routes,
+    alerts.routes,
+    contacts.routes,
+    rules.routes,
+    enrolment.routes,
+    homes.routes,
+    pairing.routes,
+    survey.routes,
+    privacy.routes,
+    api.routes,
 ]
 
 HEADERS = {
@@ -80,27 +75,15 @@ def create_app(settings: Settings, clock: Clock = wall_clock) -> Litestar:
     threads = ThreadPoolExecutor(THREADS, "portal")
     threads.submit(warm_up)
 
-    def handler(route: Route) -> HTTPRouteHandler:
-        async def handle(request: Request[Any, Any, Any]) -> Reply:
-            serve = partial(
-                access_checks.serve, route, request, await read_form(request), pool, settings, clock
-            )
-            return await asyncio.get_running_loop().run_in_executor(threads, serve)
-
-        declare = HTTPRouteHandler(
-            route.path, http_method=route.method, request_max_body_size=route.largest_body
-        )
-        return declare(handle)
-
     def close() -> None:
         threads.shutdown(wait=False, cancel_futures=True)
         pool.close()
 
     return Litestar(
-        [
-            *map(handler, ROUTES),
-            create_static_files_router("/static", [Path(__file__).with_name("static")]),
-        ],
+        [*ROUTERS, create_static_files_router("/static", [STATIC], opt={"checks": None})],
+        guards=[refuse_unchecked],
+        state=State({"pool": pool, "threads": threads, "settings": settings, "clock": clock}),
+        request_max_body_size=LARGEST_FORM,
         exception_handlers={Exception: explain, HTTPException: explain},
         before_send=[_add_headers],
         on_shutdown=[close],

@@ -6,16 +6,16 @@ from typing import Any
 from urllib.parse import urlencode
 
 from litestar import MediaType, Request, Response
-from litestar.exceptions import HTTPException
+from litestar.exceptions import HTTPException, ValidationException
 from psycopg import OperationalError
 
 from hearthwatch.errors import DeadLinkError, InputError
 
+from .access_checks import API_PREFIX, query_names
 from .api_records import Error
 from .formats import sentence
 from .rendering import render
 from .request_context import Reply, json_reply, redirect
-from .routing import API_PREFIX
 
 log = logging.getLogger(__name__)
 
@@ -42,7 +42,7 @@ def explain(request: Request[Any, Any, Any], error: Exception) -> Reply:
         # The path may hold a secret, and the error's text a name.
         trace = "" if status == 503 else "\n" + "".join(format_tb(error.__traceback__))
         log.error("%s failed with %s%s", request.scope.get("path_template"), type(error).__name__, trace)
-    message = _MESSAGES.get(status) or sentence(getattr(error, "detail", str(error)))
+    message = _MESSAGES.get(status) or sentence(_cause_of(request, error))
     path = request.scope["path"]
     if path.startswith(API_PREFIX):
         reply = json_reply(Error(message), status)
@@ -55,6 +55,16 @@ def explain(request: Request[Any, Any, Any], error: Exception) -> Reply:
     title = _TITLES.get(status, "Something went wrong")
     page = render("failure.html", title=title, message=message, status=status, context=None, account=None)
     return Response(page, media_type=MediaType.HTML, status_code=status)
+
+
+def _cause_of(request: Request[Any, Any, Any], error: Exception) -> str:
+    match error:
+        case ValidationException(extra=[{"key": name, "message": problem}, *_]):
+            return f"“{query_names(request).get(name, name)}” is wrong: {problem}"
+        case HTTPException():
+            return error.detail
+        case _:
+            return str(error)
 
 
 def _status_of(error: Exception) -> int:

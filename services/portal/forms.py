@@ -1,11 +1,10 @@
-"""What was typed into a form, a query string or a JSON body."""
+"""What was typed into a form or a query string."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date
 from typing import Any
 
-import msgspec
 from litestar import Request
 from litestar.datastructures import UploadFile
 
@@ -31,20 +30,13 @@ class Form:
     def day(self, name: str) -> date:
         return parse.day(self[name], name)
 
-    def refuse_others(self, *names: str) -> None:
-        """A program that misspells a parameter would otherwise get another answer than it asked for."""
-        if unknown := sorted(self.values.keys() - set(names)):
-            raise InputError(f"there is no parameter {unknown[0][:40]!r} here")
-
 
 async def read_form(request: Request[Any, Any, Any]) -> Form:
     if request.method != "POST":
         return Form(dict(request.query_params))
     try:
-        if request.content_type[0] == "application/json":
-            return Form(msgspec.json.decode(await request.body() or b"{}", type=dict[str, str]))
         parts = (await request.form()).multi_items()
-    except (ValueError, LookupError, msgspec.DecodeError) as error:  # LookupError: an unknown charset
+    except (ValueError, LookupError) as error:  # LookupError: an unknown charset
         raise InputError(f"the request's body cannot be read: {error}") from None
     values, files = {}, {}
     for name, part in parts:

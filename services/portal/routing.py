@@ -1,51 +1,39 @@
-"""How a route says who may use it, and what the record should say of each use."""
+"""A Litestar router whose every route says who may use it, and runs inside `access_checks.serve`."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from enum import Enum, auto
-from typing import Any, Literal, TypeVar
+from functools import wraps
+from inspect import Parameter, signature
+from typing import Annotated, Any, TypeVar
 
-from litestar import Response
+from litestar import Request, Router, get, post
+from litestar.connection import ASGIConnection
+from litestar.exceptions import ImproperlyConfiguredException
+from litestar.handlers import BaseRouteHandler, HTTPRouteHandler
+from litestar.params import PathParameter
+from litestar.status_codes import HTTP_200_OK
 
-API_PREFIX = "/api/"
-LARGEST_FORM = 64 * 1024  # bytes
+from .access_checks import API_PREFIX, Access, Checks, View, serve
 
-View = Callable[..., Response[Any]]  # takes a `RequestContext`, then the path's parameters
+__all__ = ["Access", "Routes", "refuse_unchecked"]
+
 V = TypeVar("V", bound=View)
 
 
-class Access(Enum):
-    ANYONE = auto()
-    MEMBER = auto()
-    ADMINISTRATOR = auto()
+class Routes(Router):
+    """A module's routes, and who may use them unless one says otherwise. Other options are Litestar's.
 
+    Unless anyone may use a route, each parameter of its path is `KIND_id`, of a kind in `store.ownership`.
+    """
 
-@dataclass(frozen=True, slots=True)
-class Route:
-    """Unless anyone may use it, each parameter of its path is `KIND_id`, of a kind in `store.ownership`."""
-
-    method: Literal["GET", "POST"]
-    path: str
-    view: View
-    access: Access
-    record: str | None  # none: it shows nothing of a resident, or it writes the record itself
-    form_page: View | None = None  # shown again, with what was typed, when the input is refused
-    atomic: bool = False
-    largest_body: int = LARGEST_FORM
-
-
-class Routes(list[Route]):
-    """A module's routes, and who may use them unless one says otherwise."""
-
-    def __init__(self, access: Access) -> None:
+    def __init__(self, access: Access, **options: Any) -> None:
+        super().__init__("/", route_handlers=[], **options)
         self.access = access
 
-    def get(self, path: str, *, record: str | None = None, access: Access | None = None) -> Callable[[V], V]:
-        def add(view: V) -> V:
-            self.append(Route("GET", path, view, access or self.access, record))
-            return view
-
-        return add
+    def get(
+        self, path: str, *, record: str | None = None, access: Access | None = None, **options: Any
+    ) -> Callable[[V], V]:
+        """A page. `record` is what the record says of a look at it."""
+        return self._checked(get(path, **options), Checks(access or self.access, record=record))
 
     def post(
         self,
@@ -54,13 +42,45 @@ class Routes(list[Route]):
         *,
         access: Access | None = None,
         atomic: bool = True,
-        largest_body: int = LARGEST_FORM,
+        **options: Any,
     ) -> Callable[[V], V]:
-        """An action. It is one transaction, unless it is not `atomic`."""
+        """A form's target. It is one transaction, unless it is not `atomic`."""
+        checks = Checks(access or self.access, form_page=form_page, atomic=atomic)
+        return self._checked(post(path, status_code=HTTP_200_OK, **options), checks)
 
-        def add(view: V) -> V:
-            who = access or self.access
-            self.append(Route("POST", path, view, who, None, form_page, atomic, largest_body))
-            return view
+    def _checked(self, handler: HTTPRouteHandler, checks: Checks) -> Callable[[V], V]:
+        def register(view: V) -> V:
+            @wraps(view)
+            async def handle(request: Request[Any, Any, Any], **parameters: object) -> object:
+                return await serve(request, checks, lambda context: view(context, **parameters))
 
-        return add
+            _ask_for_parameters(handle, view, *handler.paths)
+            handler.opt["checks"] = checks
+            self.register(handler(handle))
+            return view  # as it was, so that one view can call another
+
+        return register
+
+
+def refuse_unchecked(connection: ASGIConnection[Any, Any, Any, Any], handler: BaseRouteHandler) -> None:
+    """The whole application's guard: a route that was added in any other way answers nobody."""
+    if "checks" not in handler.opt:
+        raise ImproperlyConfiguredException("a route must be added through `Routes`")
+
+
+def _ask_for_parameters(handle: Any, view: View, path: str) -> None:
+    """Have Litestar fill those in the path, and for the API the rest too. A page reads its `Form` instead."""
+    declared = signature(view)
+    _context, *others = declared.parameters.values()
+    request = Parameter("request", Parameter.POSITIONAL_OR_KEYWORD, annotation=Request[Any, Any, Any])
+    in_path = [
+        one.replace(annotation=Annotated[one.annotation, PathParameter()])
+        for one in others
+        if f"{{{one.name}:" in path
+    ]
+    wanted = [request, *in_path, *(others[len(in_path) :] if path.startswith(API_PREFIX) else ())]
+    del handle.__wrapped__
+    handle.__signature__ = declared.replace(parameters=wanted)
+    handle.__annotations__ = {one.name: one.annotation for one in wanted} | {
+        "return": declared.return_annotation
+    }

@@ -43,7 +43,7 @@ def enrol_page(context: RequestContext) -> Reply:
     return context.show("enrol.html", example=enrolling.EXAMPLE)
 
 
-@routes.post("/setup/enrol", enrol_page, largest_body=LARGEST_SHEET)
+@routes.post("/setup/enrol", enrol_page, request_max_body_size=LARGEST_SHEET)
 def enrol(context: RequestContext) -> Reply:
     if not context.form.files.get("sheet"):
         raise InputError("choose a CSV file that is not empty")

@@ -7,12 +7,13 @@ from html.parser import HTMLParser
 from urllib.parse import unquote
 
 import pytest
+from litestar import get
 from litestar.testing import TestClient
 from psycopg import sql
 
-from benchmarks.forms import FORMS, R
+from benchmarks.forms import FORMS, ROUTES, R
 from hearthwatch.pipeline.training import train_home
-from hearthwatch.services.portal.app import ROUTES, create_app
+from hearthwatch.services.portal.app import create_app
 from hearthwatch.services.portal.routing import Access
 from hearthwatch.simulator import simulate_home, simulate_survey
 from hearthwatch.store.people import credentials
@@ -50,6 +51,8 @@ def use(client, route, team, **changes):
     path = team.path(route.path)
     if route.method == "GET":
         return client.get(path)
+    if route.path.startswith("/api/"):
+        return client.post(path, headers=getattr(client, "api_headers", None))
     form = {name: team.path(value) if name != "files" else value for name, value in FORMS[route.path].items()}
     return client.submit(path, **form | changes)
 
@@ -68,6 +71,7 @@ def everything(db):
 def add_team(site, name="Robin"):
     team = site.add_team(name)
     token = credentials.issue(site.db, Kind.API, team.ids["administrator_id"], site.clock(), name)
+    team.administrator.api_headers = {"Authorization": f"Bearer {token}"}
     team.ids["token_id"] = credentials.find(site.db, Kind.API, token, site.clock()).id
     return team
 
@@ -185,7 +189,31 @@ def test_a_caregiver_cannot_do_an_administrators_work(site, ours, route):
     assert everything(site.db) == before
 
 
-@each(ACTIONS)
+def test_a_route_that_was_added_without_the_checks_answers_nobody(site):
+    @get("/forgetful")
+    async def forgetful() -> str:
+        return "Robin is in the kitchen"
+
+    app = create_app(site.settings)
+    app.register(forgetful)
+    with TestClient(app) as client:
+        answer = client.get("/forgetful")
+    assert (answer.status_code, "Robin" in answer.text) == (500, False)
+
+
+@each([route for route in ACTIONS if route.path.startswith("/api/")])
+def test_a_session_cannot_change_anything_through_the_api(ours, route):
+    assert ours.caregiver.post(ours.path(route.path)).status_code == 401
+
+
+@each([route for route in GUARDED if route.path.startswith("/api/")])
+def test_the_api_refuses_a_parameter_that_it_does_not_know(ours, route):
+    client = ours.administrator
+    answer = client.request(route.method, ours.path(route.path) + "?team=1", headers=client.api_headers)
+    assert (answer.status_code, answer.json()) == (400, {"error": "There is no parameter 'team' here."})
+
+
+@each([route for route in ACTIONS if not route.path.startswith("/api/")])
 def test_a_form_without_its_sessions_token_changes_nothing(site, ours, route):
     before = everything(site.db)
     for token in ("", "é", re.search(r'name="csrf" value="(\w+)"', ours.caregiver.get("/account").text)[1]):

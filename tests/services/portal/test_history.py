@@ -8,15 +8,17 @@ import schemathesis
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from benchmarks.forms import ROUTES
 from benchmarks.population import populate
 from hearthwatch.clock import to_datetime
-from hearthwatch.services.portal.api import routes
 from hearthwatch.store.people import credentials, households
 from hearthwatch.store.people.accounts import Role
 from hearthwatch.store.people.credentials import Kind
 from tests.services.gateway.test_fuzzing import CHECKS
 
 pytestmark = pytest.mark.caregivers
+
+DESCRIBED = [route for route in ROUTES if route.path.startswith("/api/") and "openapi" not in route.path]
 
 
 @pytest.fixture(scope="module")
@@ -108,13 +110,13 @@ def test_an_alert_is_answered_through_the_api_and_the_list_says_by_whom(pages, a
 @pytest.mark.parametrize(
     ("path", "words"),
     [
-        ("/residents/1/days?from=yesterday", "“from” must be a date"),
+        ("/residents/1/days?from=yesterday", "“from” is wrong"),
         ("/residents/1/days?from=2020-01-01", "at most 366 days"),
         ("/residents/1/stays?from=2020-01-02&to=2020-01-01", "in order"),
         ("/residents/1/stays?to=9999-12-31", "“to” must be a date"),
         ("/residents/1/stays?since=2020-01-01", "no parameter 'since'"),
-        ("/alerts?limit=0", "from 1 to 1000"),
-        ("/alerts?unresolved=maybe", "true, false"),
+        ("/alerts?limit=0", "“limit” is wrong: Expected `int` >= 1"),
+        ("/alerts?unresolved=maybe", "“unresolved” is wrong"),
     ],
 )
 def test_the_api_names_what_is_wrong(api, path, words):
@@ -129,7 +131,7 @@ def test_an_api_token_opens_no_page(site, api):
 
 
 @pytest.mark.filterwarnings("ignore::hypothesis.errors.HypothesisWarning")
-@pytest.mark.parametrize("route", routes, ids=lambda route: route.path)
+@pytest.mark.parametrize("route", DESCRIBED, ids=lambda route: route.path)
 def test_every_request_generated_from_the_description_gets_a_described_answer(site, api, route):
     """It answers alerts, so it comes last."""
     schema = schemathesis.openapi.from_url(site.url + "/api/v1/openapi.json")
