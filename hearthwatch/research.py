@@ -1,12 +1,18 @@
 """Everything that a study needs, on numpy arrays and with no database. docs/python.md describes it."""
 
+from collections.abc import Mapping, Sequence
 from datetime import tzinfo
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from hearthwatch.clock import to_datetime
 from hearthwatch.domain.presence import presence_names
 from hearthwatch.domain.scans import NOT_HEARD, Scans, Survey
+from hearthwatch.domain.segmenting import segment
+from hearthwatch.domain.stays import Stays
+from hearthwatch.domain.timezones import time_zone
 from hearthwatch.errors import InputError
 from hearthwatch.evaluation.comparison import Evaluation, Result, evaluate, rank_table
 from hearthwatch.evaluation.contenders import (
@@ -17,18 +23,22 @@ from hearthwatch.evaluation.contenders import (
     from_model,
     window_sums,
 )
+from hearthwatch.evaluation.day_table import day_rows
 from hearthwatch.evaluation.report import html_report
 from hearthwatch.files import scans as scan_files
 from hearthwatch.files.arrays import scans_from_arrays, survey_from_arrays
 from hearthwatch.files.hints import NO_HINTS, Hints
 from hearthwatch.files.lines import Source
+from hearthwatch.files.room_words import room_kinds
 from hearthwatch.files.scans import read_survey
+from hearthwatch.files.stays import read_stays
 from hearthwatch.localization import hmm, hmm_dmd, locating, tracker
 from hearthwatch.localization.feedback import assess
 from hearthwatch.localization.hmm.signal import check_autocorrelation, compare_sources
 from hearthwatch.localization.method import Estimates, Model, align
 from hearthwatch.localization.methods import train, with_window
 from hearthwatch.localization.model_file import dump_model, load_model
+from hearthwatch.rules.backtest import alerts_of
 from hearthwatch.simulator import (
     Watch,
     presence_at,
@@ -49,12 +59,15 @@ __all__ = [
     "Model",
     "Result",
     "Scans",
+    "Stays",
     "Survey",
     "Watch",
     "align",
     "assess",
+    "backtest",
     "check_autocorrelation",
     "compare_sources",
+    "days",
     "dump_model",
     "evaluate",
     "from_classifier",
@@ -69,6 +82,7 @@ __all__ = [
     "presence_at",
     "rank_table",
     "read_scans",
+    "read_stays",
     "read_survey",
     "room_names",
     "scans_from_arrays",
@@ -76,6 +90,7 @@ __all__ = [
     "simulate_routine",
     "simulate_scans",
     "simulate_survey",
+    "stays_of",
     "survey_from_arrays",
     "tracker",
     "train",
@@ -105,3 +120,32 @@ def positions(model: Model, estimates: Estimates) -> NDArray[np.float64]:
         raise InputError("the model's survey had no positions")
     in_a_place = estimates.presence[:, None] >= 0
     return np.where(in_a_place, model.coordinates[np.maximum(estimates.presence, 0)], np.nan)
+
+
+def stays_of(scans: Scans, estimates: Estimates) -> Stays:
+    """The stays that the estimates of these scans make. A gap in the scans is no data."""
+    order = np.argsort(scans.times, kind="stable")
+    return segment(scans.times[order], estimates.presence[order]).stays
+
+
+def days(
+    stays: Stays, rooms: Sequence[str], timezone: str | tzinfo = "UTC", kinds: Mapping[str, str] | None = None
+) -> list[dict[str, Any]]:
+    """A row for each local date, with the columns of `hearthwatch rhythm`."""
+    return day_rows(stays, room_kinds(rooms, kinds or {}), time_zone(timezone))
+
+
+def backtest(
+    stays: Stays, rooms: Sequence[str], timezone: str | tzinfo = "UTC", kinds: Mapping[str, str] | None = None
+) -> list[dict[str, Any]]:
+    """The `time`, `kind`, `urgent` and `message` of each alert that the stays would have raised."""
+    zone = time_zone(timezone)
+    return [
+        {
+            "time": to_datetime(alert.time).astimezone(zone),
+            "kind": str(alert.kind),
+            "urgent": alert.urgent,
+            "message": alert.message,
+        }
+        for alert in alerts_of(stays, room_kinds(rooms, kinds or {}), zone)
+    ]

@@ -7,7 +7,7 @@ from hearthwatch.domain.presence import RoomKind, room_name
 
 # The first match wins, so that "bedroom toilet" is a bathroom: its limit is the safest one to be wrong about.
 _WORDS = {
-    RoomKind.BATHROOM: r"bath|toilet|shower|lavatory|en.?suite|(wash|rest|wet|cloak|powder).?room"
+    RoomKind.BATHROOM: r"bath|toilet|shower|lavatory|en.?suite(?!.?bed)|(wash|rest|wet|cloak|powder).?room"
     r"|\b(wc|loo)\b",
     RoomKind.BEDROOM: r"bed|sleep",
     RoomKind.KITCHEN: r"kitchen|galley|scullery",

@@ -23,6 +23,15 @@ def tables(evaluation: Evaluation, ranks: RankTable | None = None) -> list[Table
     return [*_headlines(evaluation, ranks), *_by_window(evaluation), *recall]
 
 
+def every_table(evaluation: Evaluation, ranks: RankTable | None = None) -> list[Table]:
+    return [
+        *_headlines(evaluation, ranks),
+        *_by_window(evaluation),
+        _recall(evaluation),
+        *_confusions(evaluation),
+    ]
+
+
 def html_report(evaluation: Evaluation, ranks: RankTable | None = None) -> str:
     results = evaluation.results
     accuracy = {name: _curve(result.accuracy, 100) for name, result in results.items()}
@@ -33,13 +42,13 @@ def html_report(evaluation: Evaluation, ranks: RankTable | None = None) -> str:
         means = {name: _curve(result.mean_error) for name, result in results.items()}
         plots.append(_lines("Mean error against S", "S (scans in a window)", "mean error (m)", means))
         plots.append(_lines("Distribution of the error", "error (m)", "scans within it (%)", distributions))
-    confusions = [_confusion(name, result, evaluation.rooms) for name, result in results.items()]
-    parts = [
+    confusions = _confusions(evaluation)
+    parts: list[Table | Plot] = [
         *_headlines(evaluation, ranks),
         *plots,
         *_by_window(evaluation),
         _recall(evaluation),
-        *confusions,
+        *(confusions if len(evaluation.rooms) <= MOST_NAMED_ROOMS else map(_picture, confusions)),
     ]
     summary = f"{evaluation.scans:,} test scans, {len(evaluation.rooms)} surveyed rooms or places."
     return render("Hearthwatch: methods compared", summary, parts)
@@ -112,24 +121,32 @@ def _recall(evaluation: Evaluation) -> Table:
     return Table(f"Recall (%) at S = {evaluation.window}", note, ["Room", *evaluation.results], rows)
 
 
-def _confusion(name: str, result: Result, rooms: tuple[str, ...]) -> Table | Plot:
-    title = f"Confusion: {name}"
+def _confusions(evaluation: Evaluation) -> list[Table]:
+    return [_confusion(name, result, evaluation.rooms) for name, result in evaluation.results.items()]
+
+
+def _confusion(name: str, result: Result, rooms: tuple[str, ...]) -> Table:
     note = "A row for each true room and a column for each answer, shaded by the share of the row's scans."
     visited = np.flatnonzero(result.confusion.sum(axis=1))
     counts = result.confusion[visited]
-    shares = counts / counts.sum(axis=1, keepdims=True)
-    if len(rooms) > MOST_NAMED_ROOMS:
-        figure = new_figure()
-        axes = figure.subplots()
-        axes.imshow(shares, cmap="Blues", vmin=0, vmax=1, aspect="auto", interpolation="none")
-        axes.set(xlabel="answer, in order of name", ylabel="true place, as in the table of recall")
-        return Plot.of(title, note, figure)
     names = (*rooms, _NO_ROOM)
     rows = [
         [names[room], *(f"{count:,}" if count else "" for count in result.confusion[room])]
         for room in visited
     ]
-    return Table(title, note, ["Truth", *names], rows, shares)
+    return Table(
+        f"Confusion: {name}", note, ["Truth", *names], rows, counts / counts.sum(axis=1, keepdims=True)
+    )
+
+
+def _picture(confusion: Table) -> Plot:
+    figure = new_figure()
+    axes = figure.subplots()
+    axes.imshow(
+        np.asarray(confusion.shading), cmap="Blues", vmin=0, vmax=1, aspect="auto", interpolation="none"
+    )
+    axes.set(xlabel="answer, in order of name", ylabel="true place, as in the table of recall")
+    return Plot.of(confusion.title, confusion.note, figure)
 
 
 def _curve(values: Mapping[int, float], factor: float = 1) -> Curve:

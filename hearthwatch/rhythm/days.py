@@ -178,9 +178,9 @@ def _night(
 ) -> _Night:
     earliest, latest = midnight + EARLIEST_REST, midnight + LATEST_REST
     first, after = day_kernels.main_rest(visits.start, visits.end, visits.place, earliest, latest)
-    if first <= 0 or after == len(visits.start):
-        return _Night()  # no rest, or one whose beginning or end was not seen
-    began, ended = int(visits.end[first - 1]), int(visits.start[after])
+    if first < 0 or after == len(visits.start):
+        return _Night()  # no rest, or one whose end was not seen
+    began, ended = int(visits.end[first - 1] if first else visits.start[0]), int(visits.start[after])
     if ended - began < SHORTEST_REST or (began <= earliest and ended >= latest):
         return _Night()  # a nap, or a life in one room
     to_bed = visits.place[first] == BEDROOM and visits.start[first] - began <= UNBROKEN
@@ -188,6 +188,8 @@ def _night(
     overlap = np.minimum(track.end, ended) - np.maximum(track.start, began)
     worn = overlap[(overlap > 0) & (track.place != records.OFF_WRIST)].sum()
     counted = frequent and worn >= NIGHT_COVERED * (ended - began)
+    if first == 0:  # the stays begin during the rest, so only its end was seen
+        return _Night(rise_time=int(visits.end[after - 1]) if got_up else None)
     return _Night(
         (max(began, earliest), min(ended, latest)),
         int(visits.start[first]) if to_bed else None,

@@ -1,3 +1,4 @@
+import csv
 import sys
 from dataclasses import replace
 
@@ -9,9 +10,10 @@ from typer.testing import CliRunner
 from hearthwatch import research
 from hearthwatch.clock import HOUR
 from hearthwatch.errors import InputError
-from hearthwatch.evaluation.report import tables
+from hearthwatch.evaluation.report import every_table, tables
 from hearthwatch.files.writing import write_scans
 from hearthwatch.services.cli.main import load
+from hearthwatch.services.cli.reports import write_tables
 
 
 def answering(rooms):
@@ -87,6 +89,15 @@ def test_many_places_get_a_picture_of_their_confusion():
     assert 'shaded">' not in page
 
 
+def test_tables_are_written_as_csv_with_plain_numbers(survey, later, tmp_path):
+    def read(name):
+        return list(csv.DictReader((tmp_path / name).read_text().splitlines()))
+
+    write_tables(tmp_path, every_table(measure(survey, later, np.zeros_like(later.labels))))
+    assert read("methods-at-s-5.csv")[0]["Right (%)"] == "25.0"
+    assert list(read("confusion-mine.csv")[1].values())[1:] == ["60", "0", "0", "0", "0"]
+
+
 def test_a_missing_extra_is_named_before_any_work(monkeypatch):
     monkeypatch.setitem(sys.modules, "sklearn", None)
     with pytest.raises(InputError, match=r"needs scikit-learn.*`evaluate` extra"):
@@ -107,7 +118,8 @@ def test_the_command_compares_everything_in_a_page_where_names_stay_text(survey,
         with (tmp_path / name).open("w") as file:
             write_scans(file, replace(recording, rooms=names))
     report = tmp_path / "report.html"
-    printed = run(tmp_path / "survey.csv", tmp_path / "test.csv", "--output", report)
+    printed = run(tmp_path / "survey.csv", tmp_path / "test.csv", "--output", report, "--csv", tmp_path / "t")
+    assert (tmp_path / "t" / "confusion-tracker-settled.csv").exists()
     assert all(name in printed for name in names)
 
     with sync_playwright() as playwright:

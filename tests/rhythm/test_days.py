@@ -34,6 +34,12 @@ def test_an_ordinary_day_is_measured():
     assert day.minutes.sum() == 24 * 60
 
 
+def test_stays_that_begin_in_bed_give_the_rise_and_no_more_of_that_night():
+    diary = Diary(1)
+    day = first_day(diary, diary.stays)
+    assert (day.bedtime, day.rise_time, day.night_moves) == (None, diary.at(0, "07:00"), None)
+
+
 def test_entropy_is_the_uncertainty_about_the_next_room():
     diary = Diary(1).put("living room", 0, "00:00", "24:00").visit("kitchen", 0, "09:00", "12:00")
     assert diary.reviews()[0][0].entropy == 0
@@ -124,7 +130,14 @@ def test_two_missing_nights_do_not_lower_regularity():
 
 @pytest.mark.parametrize(
     ("name", "kind"),
-    [("WC", "bathroom"), ("Bedroom toilet", "bathroom"), ("bed_2", "bedroom"), ("garden", "other")],
+    [
+        ("WC", "bathroom"),
+        ("Bedroom toilet", "bathroom"),
+        ("bed_2", "bedroom"),
+        ("En-suite bedroom", "bedroom"),
+        ("bedroom ensuite", "bathroom"),
+        ("garden", "other"),
+    ],
 )
 def test_a_kind_is_read_from_a_name(name, kind):
     assert kind_of(name) == kind

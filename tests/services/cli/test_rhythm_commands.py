@@ -4,11 +4,14 @@ import csv
 import io
 from datetime import date
 
+import numpy as np
 import pytest
 from typer.testing import CliRunner
 
+from hearthwatch import research
 from hearthwatch.errors import InputError
-from hearthwatch.files.writing import write_stays
+from hearthwatch.evaluation.rhythm_report import shown_by_minute
+from hearthwatch.files.writing import write_scans, write_stays
 from hearthwatch.services.cli.main import load
 from tests.rhythm.diary import ROOMS, Diary
 
@@ -19,8 +22,8 @@ def saved(diary, path, rooms=tuple(ROOMS)):
     return str(path)
 
 
-def run(command, *arguments):
-    result = CliRunner().invoke(load(command), arguments, catch_exceptions=False)
+def run(command, *arguments, piped=None):
+    result = CliRunner().invoke(load(command), arguments, input=piped, catch_exceptions=False)
     return list(csv.DictReader(io.StringIO(result.stdout))), result
 
 
@@ -60,3 +63,46 @@ def test_a_wrong_year_is_refused_at_once(tmp_path):
     )
     with pytest.raises(InputError, match=r"a\.csv: .* is a date wrong"):
         run("backtest", str(path))
+
+
+def test_rhythm_takes_several_homes_and_draws_each(tmp_path):
+    first = saved(Diary(2), tmp_path / "a.csv")
+    second = saved(Diary(1), tmp_path / "<b>.csv", ("wc", *list(ROOMS)[1:]))
+    rows, _ = run("rhythm", first, second, "--output", str(tmp_path / "report.html"))
+    assert [row["file"] for row in rows] == [first, first, second]
+    assert [row["minutes_in_wc"] for row in rows] == ["", "", rows[0]["minutes_in_bathroom"]]
+    page = (tmp_path / "report.html").read_text()
+    assert (page.count("<img"), page.count("<b>"), page.count("<td>07:00</td>")) == (2, 0, 3)
+
+
+def test_an_actogram_follows_the_clock_when_it_changes():
+    diary = Diary(2, date(2027, 10, 30), "Europe/London")
+    before, after = (shown_by_minute(diary.stays, ROOMS, diary.zone, date(2027, 10, day)) for day in (30, 31))
+    assert np.array_equal(before, after)
+    assert after[7 * 60 - 1] != after[7 * 60]
+
+
+def test_what_locate_prints_goes_straight_in_and_the_python_api_agrees(tmp_path):
+    home = research.simulate_home(seed=1)
+    model = research.train(research.simulate_survey(home))
+    scans = research.simulate_scans(home, research.simulate_routine(home, date(2027, 1, 4), 1))
+    scans = scans[np.r_[: len(scans) // 2, len(scans) * 3 // 4 : len(scans)]]
+    (tmp_path / "model").write_bytes(research.dump_model(model))
+    with (tmp_path / "scans.csv").open("w") as file:
+        write_scans(file, scans)
+    located = run("locate", str(tmp_path / "model"), str(tmp_path / "scans.csv"), "--settled")[1].stdout
+    stays = research.stays_of(scans, research.locate(model, scans, settled=True))
+
+    ((row,), _), (day,) = run("rhythm", "-", piped=located), research.days(stays, model.rooms)
+    assert float(row["coverage"]) == round(day["coverage"], 3) == pytest.approx(0.75, abs=0.01)
+    assert int(row["room_changes"]) == day["room_changes"] > 0
+    messages = {row["kind"]: row["message"] for row in run("backtest", "-", piped=located)[0]}
+    assert "silence" in messages
+    assert messages == {alert["kind"]: alert["message"] for alert in research.backtest(stays, model.rooms)}
+
+
+def test_the_options_settle_what_a_file_does_not_show(tmp_path):
+    path = tmp_path / "a.csv"
+    path.write_text("Wann;Ort\n01/02/27 08:00;Bad\n01/02/27 08:10;weg\n01/02/27 18:10;Bad")
+    (row,), _ = run("rhythm", str(path), "--column=room=Ort", "--date-order=DMY", "--kind=weg=away")
+    assert (row["date"], row["away_minutes"], row["minutes_in_bad"]) == ("2027-02-01", "600", "10")
