@@ -6,6 +6,8 @@ from datetime import time
 from operator import attrgetter
 from typing import Annotated, NamedTuple, get_args
 
+import msgspec
+
 from hearthwatch.domain.segmenting import ChargingHabit
 from hearthwatch.store.connection import Connection, columns
 
@@ -56,7 +58,9 @@ class ResidentState:
 
 _TYPES = {name: get_args(hint)[1] for name, hint in ResidentState.__annotations__.items()}
 _READ = ", ".join(f"to_millis(s.{name})" if kind == "time" else f"s.{name}" for name, kind in _TYPES.items())
-_ARRAYS = ", ".join(f"%b::{kind.replace('time', 'int8')}[]" for kind in _TYPES.values())
+_ARRAYS = ", ".join(
+    "%b::bytea[]" if kind == "bytea" else f"%t::{kind.replace('time', 'int8')}[]" for kind in _TYPES.values()
+)
 _WRITTEN = ", ".join(
     f"{name} = from_millis(n.{name})" if kind == "time" else f"{name} = n.{name}"
     for name, kind in _TYPES.items()
@@ -99,11 +103,17 @@ def save(db: Connection, states: Collection[ResidentState]) -> None:
     """Write the states as their next versions, unless any has changed since it was read."""
     if not states:
         return
+    values = zip(_TYPES.values(), columns(map(attrgetter(*_TYPES), states)), strict=True)
     updated = db.execute(
         f"""UPDATE resident_states s SET version = n.version + 1, {_WRITTEN}
             FROM unnest({_ARRAYS}) AS n ({", ".join(_TYPES)})
             WHERE s.resident_id = n.resident_id AND s.version = n.version""",
-        columns(map(attrgetter(*_TYPES), states)),
+        [column if kind == "bytea" else _array_literal(column) for kind, column in values],
     )
     if updated.rowcount != len(states):
         raise StaleStateError
+
+
+def _array_literal(numbers: list[object]) -> str:
+    """Numbers, flags and nulls are spelled as in JSON. psycopg's own arrays cost as much as locating does."""
+    return "{" + msgspec.json.encode(numbers).decode()[1:-1] + "}"
