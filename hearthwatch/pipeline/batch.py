@@ -3,21 +3,19 @@
 from bisect import bisect_left
 from collections import defaultdict
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from hearthwatch.clock import SECOND, to_millis
 from hearthwatch.domain.entries import Entries
 from hearthwatch.errors import InputError
-from hearthwatch.pipeline.live_estimates import LiveEstimator
-from hearthwatch.pipeline.live_stays import advance
 from hearthwatch.protocols.messages import CLOCK_TOLERANCE, Scan, ScanMessage, clock_fault, encode, scans_of
 from hearthwatch.protocols.packing import ROW_SPAN, unpack_entries
 from hearthwatch.store.connection import Connection
 from hearthwatch.store.scans import surveys
 from hearthwatch.store.scans.states import ResidentState, Sender
-from hearthwatch.store.scans.stays import StayRow
-from hearthwatch.store.scans.uploads import SetAside, UploadRow
+from hearthwatch.store.scans.uploads import SetAside
 from hearthwatch.topic import PackedUpload, pack, unpack
 
 _INT32 = 2**31 - 1
@@ -28,17 +26,25 @@ _CLOCK_FAULTS = {
 }
 
 
+class Admitted(NamedTuple):
+    """New entries of one watch, which will be one row of `uploads`."""
+
+    sender: Sender
+    received: int
+    upload: PackedUpload
+    entries: Entries
+
+
 @dataclass(slots=True)
 class Batch:
     db: Connection
-    estimator: LiveEstimator
     senders: dict[int, Sender]  # by watch
     seen: defaultdict[int, set[int]]  # the times that each watch has sent already
     now: int
 
     states: dict[int, ResidentState] = field(default_factory=dict)
-    uploads: list[UploadRow] = field(default_factory=list)
-    ended_stays: list[StayRow] = field(default_factory=list)
+    admitted: list[Admitted] = field(default_factory=list)
+    heartbeats: list[tuple[int, int, int]] = field(default_factory=list)  # lane, time, number of lanes
     late_scans: list[tuple[int, int]] = field(default_factory=list)
     set_aside: list[SetAside] = field(default_factory=list)
     stored: int = 0
@@ -116,11 +122,7 @@ class Batch:
             behind, before = max(received - last, 0), state.behind_ms or 0
             state.last_entry_at, state.behind_ms = last, behind
             state.catching_up = behind > CLOCK_TOLERANCE and abs(behind - before) > _STEADY_LAG
-        estimates, ended = advance(self.estimator, sender, row_at, entries)
-        self.ended_stays += ended
-        self.uploads.append(
-            UploadRow(received, row_at, upload.resident, upload.watch, upload.scans, estimates)
-        )
+        self.admitted.append(Admitted(sender, received, upload, entries))
         self.stored += len(entries)
         self.dropped += upload.dropped
 

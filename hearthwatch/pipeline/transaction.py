@@ -14,13 +14,15 @@ from psycopg.errors import DeadlockDetected, ForeignKeyViolation
 from hearthwatch.clock import SECOND, to_millis
 from hearthwatch.pipeline.batch import Batch
 from hearthwatch.pipeline.live_estimates import LiveEstimator
+from hearthwatch.pipeline.live_stays import advance
 from hearthwatch.pipeline.model_history import ModelCache
 from hearthwatch.protocols.messages import Heartbeat, ScanMessage
 from hearthwatch.protocols.packing import ROW_SPAN
 from hearthwatch.store.connection import Connection, join_by_key
 from hearthwatch.store.scans import heartbeats, states, stays, uploads
 from hearthwatch.store.scans.states import Sender, StaleStateError
-from hearthwatch.store.scans.uploads import Period, SetAside
+from hearthwatch.store.scans.stays import StayRow
+from hearthwatch.store.scans.uploads import Period, SetAside, UploadRow
 from hearthwatch.topic import Carried, PackedUpload, to_bytes
 
 ATTEMPTS = 5  # two workers share a resident only while a partition changes hands
@@ -75,32 +77,52 @@ def _commit(db: Connection, models: ModelCache, arrivals: Sequence[Arrival], now
 
 def _write(db: Connection, models: ModelCache, arrivals: Sequence[Arrival], now: int) -> Batch:
     join_by_key(db)
+    batch = _admit(db, models, arrivals, now)
+    rows, ended_stays = _window_and_estimate(LiveEstimator(db, models), batch)
+    _store(db, batch, rows, ended_stays)
+    return batch
+
+
+def _admit(db: Connection, models: ModelCache, arrivals: Sequence[Arrival], now: int) -> Batch:
+    """Load the senders' states and models, and sort what is new from what is repeated or cannot be used."""
     messages = [message for _, message in arrivals if isinstance(message, (PackedUpload, ScanMessage))]
     senders = states.senders(db, {message.watch for message in messages})
     models.fetch(db, (sender.newest_model_id for sender in senders.values()))
 
-    estimator = LiveEstimator(db, models)
-    batch = Batch(db, estimator, senders, _stored_times(db, messages, senders), now)
-    beats = []
+    batch = Batch(db, senders, _stored_times(db, messages, senders), now)
     for lane, message in arrivals:
         if isinstance(message, PackedUpload):
             batch.add_packed(message, lane)
         elif isinstance(message, ScanMessage):
             batch.add(message, lane)
         elif isinstance(message, Heartbeat):
-            beats.append((lane, min(to_millis(message.time), now), message.lanes))
+            batch.heartbeats.append((lane, min(to_millis(message.time), now), message.lanes))
         else:
             batch.set_aside.append(
                 SetAside(now, message.resident, "undecodable", message.detail, message.data)
             )
-
-    states.save(db, batch.states.values())  # fails if another worker got there first
-    uploads.insert(db, batch.uploads)
-    uploads.set_aside(db, batch.set_aside)
-    stays.queue_live_stays(db, batch.ended_stays)
-    stays.queue_late_scans(db, batch.late_scans)
-    heartbeats.record(db, beats)
     return batch
+
+
+def _window_and_estimate(estimator: LiveEstimator, batch: Batch) -> tuple[list[UploadRow], list[StayRow]]:
+    """Take each upload through `localization.stages`. Gives the rows to store, and the stays that ended."""
+    rows, ended_stays = [], []
+    for sender, received, upload, entries in batch.admitted:
+        estimates, ended = advance(estimator, sender, upload.first_at, entries)
+        rows.append(
+            UploadRow(received, upload.first_at, upload.resident, upload.watch, upload.scans, estimates)
+        )
+        ended_stays += ended
+    return rows, ended_stays
+
+
+def _store(db: Connection, batch: Batch, rows: Sequence[UploadRow], ended_stays: Sequence[StayRow]) -> None:
+    states.save(db, batch.states.values())  # fails if another worker got there first
+    uploads.insert(db, rows)
+    uploads.set_aside(db, batch.set_aside)
+    stays.queue_live_stays(db, ended_stays)
+    stays.queue_late_scans(db, batch.late_scans)
+    heartbeats.record(db, batch.heartbeats)
 
 
 def _stored_times(
@@ -145,5 +167,5 @@ def _report(batch: Batch, committed: float) -> None:
     DROPPED.inc(batch.dropped)
     for row in batch.set_aside:
         SET_ASIDE.labels(row.reason).inc()
-    for upload in batch.uploads:
-        LATENCY.observe((committed - upload.received_at) / SECOND)
+    for upload in batch.admitted:
+        LATENCY.observe((committed - upload.received) / SECOND)
