@@ -13,6 +13,7 @@ from grafana_foundation_sdk.models import dashboard as models
 
 DATABASE = enums.DataSourceRef("grafana-postgresql-datasource", "hearthwatch")
 GREY = "#8e8e8e"
+CLEAR = "#00000000"  # a state timeline paints the colour named "transparent" black
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from grafana_foundation_sdk.models.dashboard import (
     VariableRefresh,
 )
 
-from .panels import DATABASE, GREY, Sql, board, fixed, legend, lines, listing, settings, steps
+from .panels import CLEAR, DATABASE, GREY, Sql, board, fixed, legend, lines, listing, settings, steps
 from .residents import NOT_ROOMS, triage
 
 KINDS = {
@@ -59,6 +59,7 @@ def resident() -> dashboard.Dashboard:
     back = (
         dashboard.DashboardLink("All residents").type(DashboardLinkType.LINK).url("/d/hearthwatch-residents")
     )
+    back.build().placement = None  # type: ignore[assignment]  # the SDK's default hides it in a menu
     return (
         board("Resident", "One resident's day, weeks and alerts, on their home's clock.", panels)
         .timezone("utc")
@@ -71,7 +72,10 @@ def resident() -> dashboard.Dashboard:
 
 
 def _chooser() -> dashboard.QueryVariable:
-    query = f"""SELECT name AS __text, resident_id AS __value
+    # Grafana drops an option whose text another has, so namesakes are told apart.
+    query = f"""SELECT CASE WHEN count(*) OVER (PARTITION BY name) = 1 THEN name
+                            ELSE format('%s (%s, no. %s)', name, home, resident_id) END AS __text,
+                       resident_id AS __value
                 FROM team.triage() WHERE timezone = {_ZONE} ORDER BY 1"""
     return (
         dashboard.QueryVariable("resident")
@@ -142,7 +146,7 @@ def _actogram() -> table.Panel:
         SELECT to_char(date, 'Dy DD Mon YYYY') AS "Day", {hours}
         FROM team.actogram({_WHO_AND_WHEN}) GROUP BY date ORDER BY date DESC"""
     cells = {"cellOptions": {"type": "color-background", "mode": "basic"}, "minWidth": 50, "align": "center"}
-    shades = steps("transparent", (1, "super-light-blue"), (3, "light-blue"), (6, "blue"), (10, "dark-blue"))
+    shades = steps(CLEAR, (1, "super-light-blue"), (3, "light-blue"), (6, "blue"), (10, "dark-blue"))
     return (
         listing("Actogram", query, height=14)
         .description("Room changes in each hour. A dash was not measured.")

@@ -3,7 +3,7 @@
 from grafana_foundation_sdk.builders import dashboard, stat, table
 from grafana_foundation_sdk.models.common import BigValueTextMode
 
-from .panels import DATABASE, GREY, Sql, board, listing, numbers, settings, steps, words
+from .panels import CLEAR, DATABASE, GREY, Sql, board, listing, numbers, settings, steps, words
 
 STATUSES = {
     "urgent": ("Urgent", "red"),
@@ -21,7 +21,7 @@ NOT_ROOMS = {
     "unknown": ("At home, room unknown", "light-purple"),
     "away": ("Away", "dark-purple"),
     "off_wrist": ("Watch not worn", GREY),
-    "no_data": ("No data", "transparent"),
+    "no_data": ("No data", CLEAR),
 }
 
 _HIDDEN = settings({"hidden": True, "hideFrom.viz": True})  # as Grafana 11 and 12 spell it

@@ -29,7 +29,10 @@ def sync_team(grafana: httpx.Client, db: Connection, team: Team, route: Route) -
     organisation = _organisation(grafana, team)
     with db.transaction():  # the old password stays if Grafana does not take the new one
         source = _data_source(renew_login(db, team), db.info.dbname, route)
-        if any(found["uid"] == DATA_SOURCE for found in _ask(grafana, "GET", "datasources", organisation)):
+        sources = {found["uid"]: found for found in _ask(grafana, "GET", "datasources", organisation)}
+        if DATA_SOURCE in sources:
+            # An operator may have added to it, such as a private certificate authority.
+            source["jsonData"] = (sources[DATA_SOURCE]["jsonData"] or {}) | source["jsonData"]
             _ask(grafana, "PUT", f"datasources/uid/{DATA_SOURCE}", organisation, source)
         else:
             _ask(grafana, "POST", "datasources", organisation, source)

@@ -48,7 +48,7 @@ class Grafana(HTTPServer):
             case "PUT", ["orgs", number]:
                 self.organisations[int(number)]["name"] = body["name"]
             case "GET", ["datasources"]:
-                return 200, [{"uid": uid} for uid in own["sources"]]
+                return 200, [{"uid": uid, "jsonData": old["jsonData"]} for uid, old in own["sources"].items()]
             case "POST", ["datasources"] if body["uid"] not in own["sources"]:
                 own["sources"][body["uid"]] = body
             case "PUT", ["datasources", "uid", uid] if uid in own["sources"]:
@@ -177,6 +177,24 @@ def test_a_database_on_another_host_must_prove_itself_unless_told_otherwise(db, 
         sync("--database-host", "database:5432", *options)
         source = grafana.organisations[2]["sources"]["hearthwatch"]
         assert (source["url"], source["jsonData"]["sslmode"]) == ("database:5432", expected)
+
+
+def test_what_an_operator_added_to_a_data_source_is_kept(db, grafana, sync):
+    enrol(db, "Team", "Resident")
+    sync()
+    sources = grafana.organisations[2]["sources"]
+    sources["hearthwatch"]["jsonData"]["sslRootCertFile"] = "/etc/grafana/ca.pem"
+    sync()
+    assert sources["hearthwatch"]["jsonData"]["sslRootCertFile"] == "/etc/grafana/ca.pem"
+
+
+def test_each_of_two_residents_with_one_name_can_be_chosen(db, grafana, sync):
+    residents = [enrol(db, "Team", name) for name in ("Mum", "Mum", "Dad")]
+    sync()
+    own = grafana.organisations[2]
+    zone, chooser = list(own["dashboards"].values())[1]["templating"]["list"]
+    options = dict(ask(own, expand(chooser["query"], "", zone["query"], 0, 0)))
+    assert (sorted(options.values()), options["Dad"]) == (residents, residents[2])
 
 
 def test_a_wrong_password_or_address_is_named(db, sync):
