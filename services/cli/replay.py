@@ -2,7 +2,10 @@
 
 import signal
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Annotated
 
 import numpy as np
@@ -18,7 +21,7 @@ from hearthwatch.files.scans import join_scans, read_scans, read_survey
 from hearthwatch.files.writing import write_estimates
 from hearthwatch.localization import methods
 from hearthwatch.pipeline.training import train_home_from
-from hearthwatch.settings import read_settings
+from hearthwatch.settings import Settings, read_settings
 from hearthwatch.simulator import Watch, simulate_uploads
 from hearthwatch.store.connection import Connection, allow_slow_transaction
 from hearthwatch.store.people import households, watches
@@ -27,6 +30,7 @@ from hearthwatch.store.scans import uploads
 
 from ..feeding import SCANS_PER_UPLOAD, upload, wait_until_stored
 from ..runtime.fetching import progress
+from ..runtime.folders import private_folder
 from ..runtime.platform import running_platform
 from ..runtime.ports import free_port
 from ..scheduler.jobs import catch_up
@@ -42,27 +46,42 @@ def replay(
     timezone: Annotated[str, typer.Option(help="The home's, and that of times without an offset.")] = "UTC",
     column: Columns = None,
     date_order: Order = None,
+    keep: Annotated[
+        bool, typer.Option("--keep", help=f"Use your installation, and stay in its team {REPLAY_TEAM}.")
+    ] = False,
 ) -> None:
-    """Send a recording through the gateway as a new resident, run the jobs, and print its estimates."""
+    """Send a recording through a gateway and a database of its own, run the jobs, and print its estimates."""
     hints = hints_of(column, date_order)
     labelled, recording = read_survey(survey, timezone, hints), join_scans(read_scans(scans, timezone, hints))
     recording = recording[np.argsort(recording.times, kind="stable")]
     if not len(recording):
         raise InputError(f"{scans} holds no scans")
-    settings = replace(read_settings(), host="127.0.0.1", port=free_port())
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with running_platform(settings, kafka, ("gateway", "processor"), quiet=True) as platform:
+    with (
+        _replay_settings(keep) as settings,
+        running_platform(settings, kafka, ("gateway", "processor"), quiet=keep) as platform,
+    ):
         settings = platform.settings
         with platform.connect() as db:
             resident, token = _enrol(db, labelled, recording, method, timezone)
-            progress.print(
-                f"Sending {len(recording):,} scans as resident {resident.id} of the team {REPLAY_TEAM}"
-            )
+            who = f" as resident {resident.id} of the team {REPLAY_TEAM}" if keep else ""
+            progress.print(f"Sending {len(recording):,} scans{who}")
             bodies = simulate_uploads(recording, None, Watch(says_charging=False), SCANS_PER_UPLOAD)
             upload(settings, token, (body for _, body in bodies))
             wait_until_stored(db, settings)
             catch_up(db, wall_clock(), settings)
             _report(db, resident, len(recording))
+
+
+@contextmanager
+def _replay_settings(keep: bool) -> Iterator[Settings]:
+    """The installation's own, or else those of a data folder that is deleted afterwards."""
+    real = read_settings()
+    if keep:
+        yield replace(real, host="127.0.0.1", port=free_port())
+    else:
+        with TemporaryDirectory(dir=private_folder(real, "run")) as folder:
+            yield Settings(home=folder, cache=real.cache, port=free_port())
 
 
 def _enrol(

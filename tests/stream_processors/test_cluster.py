@@ -174,12 +174,18 @@ def test_known_watches_are_accepted_while_the_database_is_down(private_settings,
 def test_replay_prints_what_locate_does_and_stays_and_days_follow(request, mode, recording, db, tmp_path):
     settings, (survey, scans) = request.getfixturevalue(mode), recording
     hearthwatch(settings, "train", survey, "--output", tmp_path / "model")
-    assert hearthwatch(settings, "replay", survey, scans) == hearthwatch(
+    assert hearthwatch(settings, "replay", survey, scans, "--keep") == hearthwatch(
         settings, "locate", tmp_path / "model", scans
     )
     counts = db.execute("SELECT (SELECT count(*) FROM stays), (SELECT count(*) FROM days)").fetchone()
     assert min(counts) > 0
     assert not db.execute("SELECT FROM deliveries").rowcount
+
+
+def test_replay_leaves_nothing_behind_unless_it_is_told_to(settings, recording, db):
+    assert hearthwatch(settings, "replay", *recording).count("\n") > 100
+    assert not db.execute("SELECT FROM teams UNION ALL SELECT FROM heartbeats").rowcount
+    assert [path.name for path in settings.data_folder.rglob("*")] == ["run"]
 
 
 def test_the_demo_flags_a_change_of_routine_and_touches_no_real_database(settings, db):
