@@ -6,6 +6,7 @@ version, fills them, and then applies the rest.
 
 import io
 import zlib
+from datetime import UTC, datetime
 from functools import partial
 from typing import IO
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
@@ -13,6 +14,7 @@ from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 import msgspec
 import psycopg
 
+from hearthwatch.clock import SECOND, to_millis
 from hearthwatch.errors import InputError
 from hearthwatch.store import tables
 from hearthwatch.store.connection import Connection, allow_slow_transaction
@@ -24,6 +26,10 @@ FORMAT = 1
 MANIFEST = "manifest.json"
 MANIFEST_BYTES = 2**20  # at most
 BLOCK_BYTES = 2**18
+
+# Scans that wait in Kafka say whose they are by these numbers alone.
+NEVER_REUSED = ("residents", "watches")
+NUMBERED_FROM = to_millis(datetime(2026, 1, 1, tzinfo=UTC))  # a 32-bit count of seconds lasts until 2094
 
 
 class Manifest(msgspec.Struct, frozen=True, kw_only=True):
@@ -64,7 +70,7 @@ def read_manifest(file: IO[bytes]) -> Manifest:
     return manifest
 
 
-def restore_backup(db: Connection, file: IO[bytes]) -> int:
+def restore_backup(db: Connection, file: IO[bytes], now: int) -> int:
     """All or nothing. Gives the number of rows."""
     manifest = read_manifest(file)
     try:
@@ -76,12 +82,24 @@ def restore_backup(db: Connection, file: IO[bytes]) -> int:
             with tables.refilling(db):
                 rows = sum(_fill(db, archive, table) for table in manifest.tables)
             tables.set_sequences(db, manifest.sequences)
+            _skip_numbers(db, manifest.created_at, now)
             migrate(db)
     except (BadZipFile, KeyError, EOFError, zlib.error, psycopg.DataError, psycopg.IntegrityError) as error:
         raise InputError(
             f"the backup is damaged ({type(error).__name__}), and nothing was restored"
         ) from None
     return rows
+
+
+def _skip_numbers(db: Connection, made_at: int, now: int) -> None:
+    """Go on numbering from beyond whatever was given out after the backup was made.
+
+    Nothing records how far that went, so a number is skipped for each second. Counting from a fixed moment
+    also clears the numbers given since any earlier restore, of this backup or another.
+    """
+    now = max(now, made_at)  # a new machine's clock may not be set yet
+    for table in NEVER_REUSED:
+        tables.skip_ids(db, table, by=(now - made_at) // SECOND, at_least_to=(now - NUMBERED_FROM) // SECOND)
 
 
 def _check_destination(db: Connection, manifest: Manifest) -> None:

@@ -73,6 +73,13 @@ def set_sequences(db: Connection, values: dict[str, int]) -> None:
     db.cursor().executemany("SELECT setval(%s, %s)", list(values.items()))
 
 
+def skip_ids(db: Connection, table: str, by: int, at_least_to: int) -> None:
+    db.execute(
+        "SELECT setval(ids, greatest(nextval(ids) + %s, %s)) FROM pg_get_serial_sequence(%s, 'id') AS ids",
+        (by, at_least_to, table),
+    )
+
+
 def copy_out(db: Connection, table: Table) -> Iterator[Buffer]:
     # Copying a hypertable by its name, rather than a query of it, would give no rows.
     statement = sql.SQL("COPY (SELECT {} FROM {}) TO STDOUT (FORMAT binary)")

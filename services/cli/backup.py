@@ -48,6 +48,6 @@ def restore(
             connect(url) as db,
             progress.status("Restoring"),
         ):
-            rows = restore_backup(db, source)
+            rows = restore_backup(db, source, wall_clock())
     progress.print(f"Restored {rows:,} rows, as they were at {made:%Y-%m-%d %H:%M} UTC.")
     progress.print("If you use Grafana, run `hearthwatch grafana sync` to give each team its login again.")

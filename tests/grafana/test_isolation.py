@@ -132,7 +132,7 @@ def test_a_restored_copy_gets_logins_of_its_own(world, session, new_database):
     backup = io.BytesIO()
     write_backup(world.db, backup, world.now)
     with new_database(migrated=False) as url, connect(url) as db:
-        restore_backup(db, backup)
+        restore_backup(db, backup, world.now)
         with psycopg.connect(url, user=session.info.user, password=session.info.password) as stranger:
             assert refused(stranger, "SELECT * FROM team.triage()")
         with team_session(url, world.team) as restored:

@@ -19,7 +19,7 @@ def test_a_releases_data_reads_the_same_and_monitoring_carries_on_from_it(new_da
     with ZipFile(path) as archive:
         facts = json.loads(archive.read("facts.json"))
     with new_database(migrated=False) as url, connect(url) as db, path.open("rb") as file:
-        restore_backup(db, file)  # fills that release's tables, then migrates them as an upgrade does
+        restore_backup(db, file, facts["from"])  # fills that release's tables, then upgrades them
         assert applied_versions(db) == migrations().keys()
         assert readings(db) == facts["readings"]
         check_password(db, EMAIL, PASSWORD, "127.0.0.1", facts["from"])
