@@ -57,7 +57,9 @@ def requests() -> list[tuple[str, str]]:
         f"/api/v1{R}/stays?from={today - timedelta(29)}",
         "/api/v1/alerts?limit=1000",
     ]
-    every = [(route.method, route.path) for route in ROUTES] + [("GET", path) for path in largest]
+    every = [(route.method, route.path) for route in ROUTES if not route.path.startswith("/result/")] + [
+        ("GET", path) for path in largest
+    ]
     return sorted(every, key=lambda one: (one[0], one[1].endswith("/erase"), one[1].endswith("/enrol")))
 
 
@@ -86,7 +88,10 @@ class Team:
             form = {"headers": {"Authorization": f"Bearer {token}"}}
         elif method == "POST":
             form = self._form(template, resident, turn)
-            form = {"data": {name: value.format_map(ids) for name, value in form.items()} | {"csrf": csrf}}
+            form = {
+                "data": {name: value.format_map(ids) for name, value in form.items()}
+                | {"csrf": csrf, "once": str(turn)}
+            }
         if template == "/setup/enrol" and method == "POST":
             rows = (f"Simulated {turn}-{row},UTC,bedroom; bathroom" for row in range(SHEET_ROWS * self.scale))
             form["files"] = {"sheet": "\n".join(["name,timezone,rooms", *rows]).encode()}

@@ -45,6 +45,8 @@ class Enrolled:
     resident_id: int
     home_id: int
     name: str
+    home: str
+    address: str
     token: str = field(repr=False)  # of a newly paired watch; it cannot be shown again
 
 
@@ -93,8 +95,8 @@ def enrol(
 
 
 def write_tokens(stream: TextIO, enrolled: Iterable[Enrolled]) -> None:
-    rows = ((one.name, one.resident_id, one.home_id, one.token) for one in enrolled)
-    write_rows(stream, ("name", "resident", "home", "token"), rows)
+    rows = ((one.name, one.resident_id, one.home_id, one.token, one.home, one.address) for one in enrolled)
+    write_rows(stream, ("name", "resident", "home", "token", "home_name", "address"), rows)
 
 
 class _Team:
@@ -118,7 +120,9 @@ class _Team:
         self._residents.add((home.id, row.name.casefold()))
         households.add_rooms(self._db, home.id, row.rooms.splitlines())
         resident_id = households.add_resident(self._db, home.id, row.name, row.phone)
-        return Enrolled(resident_id, home.id, row.name, pair_watch(self._db, resident_id, now)[1])
+        return Enrolled(
+            resident_id, home.id, row.name, home.name, home.address, pair_watch(self._db, resident_id, now)[1]
+        )
 
     def _home(self, row: _Row) -> households.Home:
         """The home of that name at that address: two streets can each have a Flat 1."""

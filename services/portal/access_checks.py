@@ -24,6 +24,7 @@ from hearthwatch.store.people.accounts import Account
 from hearthwatch.store.people.credentials import Kind
 from hearthwatch.store.people.ownership import owner_of
 
+from . import repeats
 from .forms import Form, read_form
 from .request_context import SESSION_COOKIE, Reply, RequestContext
 
@@ -53,6 +54,7 @@ async def serve(
 ) -> Any:
     """Run the view in a thread, from start to end on one connection."""
     form = Form({}) if _is_api(request) else await read_form(request)
+    request.state["shown_on"] = form.shown_on  # for a failure to lead back to
     threads = request.app.state.threads
     return await asyncio.get_running_loop().run_in_executor(threads, _serve, request, form, checks, view)
 
@@ -68,15 +70,21 @@ def _serve(
         )
         if request.method == "POST":
             _refuse_other_sites(context)
-        resident_id = None if checks.access is Access.ANYONE else _admit(checks, context)
-        if _is_api(request):
-            _refuse_unknown_parameters(request)
-        try:
-            with db.transaction() if checks.atomic else nullcontext():
-                _record(checks, context, resident_id)
-                return view(context)
-        except InputError as error:
-            return _ask_again(checks, context, error)
+        with repeats.taking_turns(context):
+            # Before admission, since the first answer may have ended the session or erased what is named.
+            return repeats.first_answer(context) or _run(checks, context, view)
+
+
+def _run(checks: Checks, context: RequestContext, view: Callable[[RequestContext], Any]) -> Any:
+    resident_id = None if checks.access is Access.ANYONE else _admit(checks, context)
+    if _is_api(context.request):
+        _refuse_unknown_parameters(context.request)
+    try:
+        with context.db.transaction() if checks.atomic else nullcontext():
+            _record(checks, context, resident_id)
+            return repeats.remembered(context, view(context))
+    except InputError as error:
+        return _ask_again(checks, context, error)
 
 
 def query_names(request: Request[Any, Any, Any]) -> dict[str, str]:

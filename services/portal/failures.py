@@ -49,11 +49,16 @@ def explain(request: Request[Any, Any, Any], error: Exception) -> Reply:
         if status == 401:
             reply.set_header("WWW-Authenticate", "Bearer")
         return reply
+    # Where a form was sent from. Any other request is at the address that it should come back to.
+    back = (request.state.get("shown_on") or "/") if request.method == "POST" else ""
     if status == 401:
-        wanted = {"next": path} if request.method == "GET" and path != "/" else {}
+        wanted = {"next": back, "unsaved": "yes"} if back else {"next": path} if path != "/" else {}
         return redirect(f"/sign-in?{urlencode(wanted)}".rstrip("?"))
     title = _TITLES.get(status, "Something went wrong")
-    page = render("failure.html", title=title, message=message, status=status, context=None, account=None)
+    back = "" if status in (404, 410) else back
+    page = render(
+        "failure.html", title=title, message=message, status=status, back=back, context=None, account=None
+    )
     return Response(page, media_type=MediaType.HTML, status_code=status)
 
 

@@ -1,5 +1,6 @@
 """What was typed into a form or a query string."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date
@@ -21,6 +22,11 @@ class Form:
         """Exactly as typed, for an action to parse. A field that was not sent is empty."""
         return self.values.get(name, "")
 
+    @property
+    def shown_on(self) -> str:
+        """The path of the page that the form was on, or nothing."""
+        return own_path(self["shown_on"])
+
     def optional(self, name: str) -> str:
         return parse.line(self[name], name, required=False)
 
@@ -29,6 +35,11 @@ class Form:
 
     def day(self, name: str) -> date:
         return parse.day(self[name], name)
+
+
+def own_path(wanted: str) -> str:
+    """That, if it is plainly a page of ours and so safe to send someone to, or else nothing."""
+    return wanted if re.fullmatch(r"/|(/[A-Za-z0-9_-]+)+", wanted) else ""
 
 
 async def read_form(request: Request[Any, Any, Any]) -> Form:

@@ -1,7 +1,8 @@
 """One request as a view sees it, and the answers that a view can give."""
 
+import secrets
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from hashlib import sha256
 from typing import IO, Any, TypeVar
 from urllib.parse import quote, unquote
@@ -40,6 +41,7 @@ class RequestContext:
     now: int
     signed_in: Account | None
     refusal: InputError | None = None  # why the form that was just sent is being shown again
+    once: str = field(default_factory=secrets.token_hex)  # for the forms of its page: see `repeats`
 
     @property
     def account(self) -> Account:

@@ -1,12 +1,11 @@
 """The pages of the ways in: a password, the first run's link, an invitation and the demo's link."""
 
-import re
-
 from hearthwatch.actions import signing_in
 from hearthwatch.actions.passwords import SHORTEST
 from hearthwatch.actions.teams import caring_teams
 from hearthwatch.store.people.credentials import Kind
 
+from ..forms import own_path
 from ..request_context import Reply, RequestContext
 from ..routing import Access, Routes
 
@@ -58,6 +57,4 @@ def enter_demo(context: RequestContext, token: str) -> Reply:
 
 
 def _destination(context: RequestContext) -> str:
-    """Where they were going, if it is plainly a page of ours."""
-    wanted = context.form["next"]
-    return wanted if re.fullmatch(r"(/[a-z0-9-]+)+", wanted) else "/"
+    return own_path(context.form["next"]) or "/"

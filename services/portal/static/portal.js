@@ -1,8 +1,9 @@
 // Keeps the parts of a page marked `data-live` fresh, and says so when it cannot. Pages work without it.
 
 const PATIENCE_MS = 10_000;
-const DOUBLE_TAP_MS = 1500; // a second tap would add a second resident
+const RETRY_MS = 5000;
 const main = document.querySelector("main");
+const retry = document.querySelector("a[data-retry]");
 
 function keepFresh(everyMs, address) {
   const warning = document.getElementById("stale");
@@ -24,7 +25,10 @@ function keepFresh(everyMs, address) {
       const reply = await fetch(address, { signal: AbortSignal.timeout(PATIENCE_MS) });
       if (reply.redirected) return warn("This page can’t refresh: you are signed out.");
       if (!reply.ok) return warn(`This page can’t refresh: ${reasonFor(reply.status)}.`);
-      const fresh = liveParts(new DOMParser().parseFromString(await reply.text(), "text/html"));
+      const page = new DOMParser().parseFromString(await reply.text(), "text/html");
+      // A form is still the same form after a refresh, so that a second tap counts as one.
+      for (const field of page.querySelectorAll("input[name=once]")) field.value = document.body.dataset.once;
+      const fresh = liveParts(page);
       if (!fresh.length) return warn("This page can’t refresh: something else answered.");
       for (const part of fresh.filter((part) => shown.get(part.id) !== part.innerHTML)) {
         shown.set(part.id, part.innerHTML);
@@ -47,6 +51,13 @@ function keepFresh(everyMs, address) {
   timer = setTimeout(tick, everyMs);
   document.addEventListener("visibilitychange", tick);
   addEventListener("online", tick);
+}
+
+async function returnWhenWorking(address) {
+  const reply = await fetch(address, { signal: AbortSignal.timeout(PATIENCE_MS) }).catch(() => null);
+  if (!reply || reply.status >= 500) return setTimeout(returnWhenWorking, RETRY_MS, address);
+  if (address) location.replace(address);
+  else location.reload();
 }
 
 function reasonFor(status) {
@@ -74,20 +85,4 @@ function replace(old, fresh) {
 }
 
 if (main.dataset.refresh) keepFresh(main.dataset.refresh * 1000, main.dataset.address);
-
-for (const field of document.querySelectorAll("input[name=time_zone]")) {
-  field.value ||= Intl.DateTimeFormat().resolvedOptions().timeZone;
-}
-
-let submittedAt = 0;
-document.addEventListener("submit", (event) => {
-  const { submitter } = event;
-  if (submitter?.dataset.ask && !confirm(submitter.dataset.ask)) return event.preventDefault();
-  if (Date.now() - submittedAt < DOUBLE_TAP_MS) return event.preventDefault();
-  submittedAt = Date.now();
-  if (submitter?.dataset.busy) {
-    submitter.insertAdjacentHTML("afterend", '<p role="status" class="quiet"></p>');
-    submitter.nextElementSibling.textContent = submitter.dataset.busy;
-    submitter.disabled = true;
-  }
-});
+if (retry) setTimeout(returnWhenWorking, RETRY_MS, retry.getAttribute("href"));

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import secrets
 from html.parser import HTMLParser
 from urllib.parse import unquote
 
@@ -30,6 +31,7 @@ OPEN_TO_ANYONE = {
     "/invitation/{token:str}",
     "/demo/{token:str}",
     "/a/{token:str}",
+    "/result/{token:str}",
     "/api/v1/openapi.json",
 }
 
@@ -116,13 +118,19 @@ def test_every_route_of_the_application_is_covered_here(site):
     assert {route.path for route in ACTIONS} == FORMS.keys()
 
 
-@each(GUARDED)
-def test_a_team_can_use_it_on_its_own_and_each_change_is_recorded(site, route):
+def ready_for(site, route):
+    """A new team, for which the route has something to do."""
     team = add_team(site)
     if "survey/train" in route.path or "roll-back" in route.path:
         survey_and_train(site, team)
     if route.path.endswith("/resume"):
         team.caregiver.submit(team.path(R + "/pause"), **FORMS[R + "/pause"])
+    return team
+
+
+@each(GUARDED)
+def test_a_team_can_use_it_on_its_own_and_each_change_is_recorded(site, route):
+    team = ready_for(site, route)
     site.db.execute("DELETE FROM audit WHERE team_id = %s", (team.id,))
     answer = use(team.administrator, route, team)
     assert answer.status_code in (200, 303), words(answer)
@@ -130,6 +138,23 @@ def test_a_team_can_use_it_on_its_own_and_each_change_is_recorded(site, route):
     if route.method == "POST" or "resident" in route.path:
         entries = site.db.execute("SELECT FROM audit WHERE team_id = %s", (team.id,)).rowcount
         assert entries == (2 if route.path == "/setup/residents" else 1)  # a home, and its resident
+
+
+@each([route for route in ACTIONS if not route.path.startswith("/api/") and "export" not in route.path])
+def test_a_form_that_is_sent_again_gets_its_first_answer_and_changes_nothing(site, route):
+    team = ready_for(site, route)
+    sent = use(team.administrator, route, team, once=secrets.token_hex())
+    before = everything(site.db)
+    again = team.administrator.send(sent.request)
+    assert (again.status_code, again.headers["location"]) == (303, sent.headers["location"])
+    assert again.headers.get_list("set-cookie") == sent.headers.get_list("set-cookie")
+    assert everything(site.db) == before
+
+
+@each(PAGES)
+def test_every_form_on_a_page_can_be_told_from_its_repeat(ours, route):
+    page = use(ours.administrator, route, ours).text
+    assert page.count('method="post"') == page.count('name="once"')
 
 
 @each([route for route in GUARDED if "{" in route.path])
