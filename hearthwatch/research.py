@@ -39,6 +39,8 @@ from hearthwatch.localization.method import Estimates, Model, align
 from hearthwatch.localization.methods import train, with_window
 from hearthwatch.localization.model_file import dump_model, load_model
 from hearthwatch.rules.backtest import alerts_of
+from hearthwatch.rules.tuning import Tuning
+from hearthwatch.rules.typed_limits import with_limits
 from hearthwatch.simulator import (
     Watch,
     presence_at,
@@ -136,10 +138,15 @@ def days(
 
 
 def backtest(
-    stays: Stays, rooms: Sequence[str], timezone: str | tzinfo = "UTC", kinds: Mapping[str, str] | None = None
+    stays: Stays,
+    rooms: Sequence[str],
+    timezone: str | tzinfo = "UTC",
+    kinds: Mapping[str, str] | None = None,
+    limits: Mapping[str, object] | None = None,
 ) -> list[dict[str, Any]]:
     """The `time`, `kind`, `urgent` and `message` of each alert that the stays would have raised."""
     zone = time_zone(timezone)
+    tuning = with_limits(Tuning(), {name: str(value) for name, value in (limits or {}).items()})
     return [
         {
             "time": to_datetime(alert.time).astimezone(zone),
@@ -147,5 +154,5 @@ def backtest(
             "urgent": alert.urgent,
             "message": alert.message,
         }
-        for alert in alerts_of(stays, room_kinds(rooms, kinds or {}), zone)
+        for alert in alerts_of(stays, room_kinds(rooms, kinds or {}), zone, tuning=tuning)
     ]

@@ -6,6 +6,7 @@ from hearthwatch.actions.actor import Actor
 from hearthwatch.clock import Clock
 from hearthwatch.domain import parse
 from hearthwatch.errors import InputError
+from hearthwatch.files.hints import NO_HINTS, Hints
 from hearthwatch.files.scans import read_survey
 from hearthwatch.localization import methods
 from hearthwatch.pipeline import training
@@ -50,6 +51,7 @@ def train_home(
     clock: Clock,
     method: str = methods.DEFAULT,
     survey: Path | None = None,
+    hints: Hints = NO_HINTS,
 ) -> Trained:
     """End the home's surveys, and put a new model in force. A `survey` file replaces its rooms' scans.
 
@@ -60,7 +62,7 @@ def train_home(
     if survey is None:
         trained = training.train_home(db, home_id, clock, method)
     else:
-        labelled = read_survey(survey, households.home(db, home_id).timezone)
+        labelled = read_survey(survey, households.home(db, home_id).timezone, hints)
         trained = training.train_home_from(db, home_id, labelled, clock, method)
     actor.record_for_home(db, home_id, f"trained version {trained.version} of the model of home {home_id}")
     return trained

@@ -1,15 +1,13 @@
 """A caregiver's own limits for one resident's live rules."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import msgspec
 
 from hearthwatch.actions.actor import Actor
-from hearthwatch.domain import parse
-from hearthwatch.domain.alert_kinds import AlertKind
 from hearthwatch.errors import InputError
-from hearthwatch.rules.tuning import RANGES, Tuning
+from hearthwatch.rules.tuning import Tuning
+from hearthwatch.rules.typed_limits import with_limits
 from hearthwatch.store.alerts import rules
 from hearthwatch.store.connection import Connection
 
@@ -23,29 +21,13 @@ def read_tuning(db: Connection, resident_id: int, *, lock: bool = False) -> Tuni
 
 def tune(db: Connection, actor: Actor, resident_id: int, changes: Mapping[str, str]) -> Tuning:
     """Change settings to values as people type them. An empty one goes back to its default."""
-    names = Tuning.__struct_fields__
-    if unknown := sorted(changes.keys() - set(names)):
-        raise InputError(f"there is no setting {unknown[0]!r}; there are {', '.join(names)}")
     with db.transaction():
-        typed = {name: _value(name, text.strip()) for name, text in changes.items()}
-        tuning = Tuning(**msgspec.structs.asdict(read_tuning(db, resident_id, lock=True)) | typed)
+        tuning = with_limits(read_tuning(db, resident_id, lock=True), changes)
         rules.save_tuning(db, resident_id, msgspec.json.encode(tuning).decode())
         chosen = ", ".join(
             f"{name} {' '.join(text.split())}" for name, text in changes.items() if text.strip()
         )
-        cleared = "the defaults" if changes.keys() == set(names) else f"the default {', '.join(changes)}"
+        everything = changes.keys() == set(Tuning.__struct_fields__)
+        cleared = "the defaults" if everything else f"the default {', '.join(changes)}"
         actor.record_for_resident(db, resident_id, f"set the alert rules to {chosen or cleared}")
     return tuning
-
-
-def _value(name: str, text: str) -> Any:
-    if name == "muted":
-        kinds = text.lower().replace(",", " ").split()
-        if unknown := [kind for kind in kinds if kind not in tuple(AlertKind)]:
-            raise InputError(f"{unknown[0]!r} cannot be muted: the kinds are {', '.join(AlertKind)}")
-        return frozenset(map(AlertKind, kinds))
-    if not text:
-        return None
-    if name not in RANGES:
-        return parse.time_of_day(text, name)
-    return parse.whole_number(text, name, *RANGES[name])

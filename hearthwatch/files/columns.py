@@ -70,6 +70,7 @@ MEANINGS = {
     "start": Meaning(f"start starttime started begin from since entered {_TIME}", _mostly(_MOMENT)),
     "end": Meaning("end endtime ended stop finish to until left", _mostly(_MOMENT)),
     "entity": Meaning("entity entityid resident residentid person participant subject"),
+    "duration": Meaning("duration durationmin durationminutes durations durationseconds minutes seconds"),
     "probability": Meaning("probability"),
     # Residents
     "name": Meaning("name residentname fullname resident"),

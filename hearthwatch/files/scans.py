@@ -17,6 +17,7 @@ from hearthwatch.files.header import (
     MAX_COLUMNS,
     MAX_TITLE_ROWS,
     Header,
+    quoted,
     read_header,
     with_date,
     with_meanings,
@@ -165,12 +166,20 @@ def _row_by_row(header: Header, lines: Iterator[str], facts: _FactReader) -> Ite
     columns = ReadingColumns(header)
     for block in read_blocks(header, lines, columns.short_cut):
         times, off_wrist, places, positions = facts.read(block)
-        yield _Labelled(
-            Scans(times, columns.access_points, columns.read(block), off_wrist), places, positions
-        )
+        scans = Scans(times, columns.access_points, columns.read(block), off_wrist)
+        if places and "time" not in header.meanings:
+            _refuse_a_footer(block, scans, places)
+        yield _Labelled(scans, places, positions)
     if not facts.count:
         raise InputError(f"{header.file} holds no scans")
     columns.report()
+
+
+def _refuse_a_footer(block: Block, scans: Scans, places: list[str]) -> None:
+    """With no time to give it away, a last row of totals or a remark would become a room."""
+    if places.count(places[-1]) == 1 and (scans.rssi[-1] == NOT_HEARD).all():
+        problem = f"{quoted(places[-1])} has no reading; remove the row if it is no scan"
+        raise InputError(f"{block.header.file}, row {block.numbers[-1]}: {problem}")
 
 
 def _gathered(header: Header, lines: Iterator[str], facts: _FactReader) -> Iterator[_Labelled]:

@@ -40,7 +40,7 @@ def read_stays(
 ) -> tuple[Stays, tuple[str, ...]]:
     """The stays in order of time, and the names of the rooms that their presences index."""
     header, lines = read_header(name_of(source), read_lines(source))
-    header = with_meanings(header, ("start", "end", "room", "entity", "probability"), hints)
+    header = with_meanings(header, ("start", "end", "room", "entity", "duration", "probability"), hints)
     header = with_date(header, "start", hints)
     for needed, why in (("start", "or time"), ("room", "to say where each stay was")):
         if needed not in header.meanings:
@@ -105,6 +105,11 @@ def _until_the_next(
     order = np.argsort(times, kind="stable")
     times, presence = times[order], presence[order]
     rows = hints.rows or ("samples" if "probability" in header.meanings else None)
+    if rows is None and "duration" in header.meanings:
+        raise InputError(
+            f"{header.file} has durations, which are not read: add a column named end, "
+            "or give --rows changes if each stay lasts until the next"
+        )
     if rows is None:
         later = np.diff(times) > 0
         repeats = np.count_nonzero(later & (np.diff(presence) == 0))

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta, tzinfo
+from decimal import Decimal
 from itertools import chain, repeat
 from operator import sub
 
@@ -39,6 +40,7 @@ _ORDERS: dict[DateOrder, str] = {
 _IN_ANY_ORDER = re.compile(r"\s*(\d\d?[-/.]\d\d?[-/.](\d{4}|\d\d?))")
 # Seconds since 1970, or thousandths, millionths or billionths of them. From 2001 to 2096.
 _SINCE_1970 = re.compile(r"(?=(?:\d{3}){3,6}\d(?:[.,]|$))([123]\d{9})[.,]?(\d*)(?:[.,]\d+)?")
+_SCIENTIFIC = re.compile(r"\d\.\d{9,}[eE]\+\d\d?")  # with fewer digits, a spreadsheet has rounded the time
 
 log = logging.getLogger(__name__)
 
@@ -146,7 +148,8 @@ def _moment(cell: str, order: DateOrder | None) -> datetime:
             return moment
     except ValueError:
         pass
-    if count := _SINCE_1970.fullmatch(cell.strip()):
+    plain = f"{Decimal(cell):f}" if _SCIENTIFIC.fullmatch(cell) else cell.strip()
+    if count := _SINCE_1970.fullmatch(plain):
         return to_datetime(int(count[1] + count[2][:3].ljust(3, "0")))
     moment = _respelled(cell, order)
     if moment.year not in YEARS or cell.isdigit():
@@ -179,5 +182,7 @@ def _not_a_time(cell: str, order: DateOrder | None) -> ValueError:
             f"{quoted(cell)} could have the day or the month first, or a short year: "
             "give --date-order dmy, mdy or ymd"
         )
+    if re.fullmatch(r"\d[.,]\d*[eE]\+\d+", cell):
+        return ValueError(f"{quoted(cell)} may have been rounded by a spreadsheet; show all of its digits")
     problem = f"{quoted(cell)} is not a time" if cell.strip() else "it is empty"
     return ValueError(f"{problem}; write times as 2027-01-31T08:00:00Z or 2027-01-31 08:00:00")

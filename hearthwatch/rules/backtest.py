@@ -24,15 +24,18 @@ from hearthwatch.rhythm.records import (
     NEW_STATE,
     PROFILE,
     STATE,
+    TUNING,
     Records,
 )
 from hearthwatch.rhythm.review import Review, review_day
 from hearthwatch.rhythm.summary import HISTORY_DAYS
 from hearthwatch.rules import live
 from hearthwatch.rules.events import Event, changes_of
+from hearthwatch.rules.tuning import Tuning, tuned
 from hearthwatch.text.live_alerts import describe
 
 MOST_YEARS = 30  # from a file's first stay to its last; more is a wrong clock
+UNTUNED = Tuning()
 
 
 class Alert(NamedTuple):
@@ -63,7 +66,11 @@ def review_days(stays: Stays, kinds: Sequence[RoomKind], zone: ZoneInfo) -> Iter
 
 
 def alerts_of(
-    stays: Stays, rooms: Mapping[str, RoomKind], zone: ZoneInfo, live_stays: Stays | None = None
+    stays: Stays,
+    rooms: Mapping[str, RoomKind],
+    zone: ZoneInfo,
+    live_stays: Stays | None = None,
+    tuning: Tuning = UNTUNED,
 ) -> list[Alert]:
     """The alerts, in order: a round of the live rules each minute, and a review at the end of each date.
 
@@ -73,13 +80,15 @@ def alerts_of(
     alerts, profile = [], GENERAL_PROFILE
     for day, review in review_days(stays, list(rooms.values()), zone):
         start, end = day_bounds(day.date, zone)
+        if tuning != UNTUNED:
+            profile = tuned(np.frombuffer(profile, PROFILE), np.frombuffer(tuning.record(), TUNING)).tobytes()
         alerts += rounds.run(start, end, profile)
         if end <= stays.end[-1]:
             alerts += [
                 Alert(end, found.kind, False, found.message) for found in review.anomalies if found.new
             ]
         profile = review.profile
-    return alerts
+    return [alert for alert in alerts if alert.kind not in tuning.muted]
 
 
 class Rounds:

@@ -19,6 +19,7 @@ from hearthwatch.store.alerts import alerts
 from hearthwatch.store.people import households
 
 from .database import at_the_terminal, database, local_moment, team_id
+from .pairs import limits_of
 
 alert = typer.Typer(help="List, answer, tune and test alerts.", add_completion=False)
 
@@ -99,10 +100,7 @@ def tune(
     ] = None,
 ) -> None:
     """Show or set a resident's own limits."""
-    pairs = [setting.partition("=") for setting in settings or ()]
-    if not all(sign for _, sign, _ in pairs):
-        raise InputError("a setting is written NAME=VALUE, such as bathroom_minutes=75")
-    changes = {name.strip().lower(): value for name, _, value in pairs}
+    changes = limits_of(settings)
     with database() as db:
         now_set = (
             tuning.tune(db, at_the_terminal(), number, changes) if changes else tuning.read_tuning(db, number)

@@ -16,6 +16,7 @@ from hearthwatch.store.people import households, watches
 from hearthwatch.store.scans import models
 
 from .database import at_the_terminal, database, local_moment, team_to_add_to
+from .file_options import Columns, Order, hints_of
 from .train import print_qualities
 
 team = typer.Typer(help="Teams of caregivers. A team sees its own homes and no others.", add_completion=False)
@@ -102,10 +103,13 @@ def train(
     home_id: HomeId,
     survey: Annotated[Path | None, typer.Argument(help="Replaces the stored scans of its rooms.")] = None,
     method: Annotated[str, typer.Option(help=f"One of {', '.join(methods.METHODS)}.")] = methods.DEFAULT,
+    column: Columns = None,
+    date_order: Order = None,
 ) -> None:
     """Train the home's next model from a survey file, or from the survey that its watches uploaded."""
+    hints = hints_of(column, date_order)
     with database() as db:
-        trained = surveying.train_home(db, at_the_terminal(), home_id, wall_clock, method, survey)
+        trained = surveying.train_home(db, at_the_terminal(), home_id, wall_clock, method, survey, hints)
         kinds = {room.name: room.kind for room in households.rooms(db, home_id)}
     print(f"Version {trained.version} is in force.", file=sys.stderr)
     print_qualities(trained.quality, kinds)

@@ -6,10 +6,11 @@ from typing import Annotated
 import typer
 
 from hearthwatch.domain import parse
-from hearthwatch.errors import InputError
 from hearthwatch.files.columns import MEANINGS
 from hearthwatch.files.hints import DATE_ORDERS, ROWS_ARE, Hints
 from hearthwatch.files.room_words import KINDS
+
+from .pairs import pairs
 
 
 def _option(name: str, metavar: str, help: str) -> typer.models.OptionInfo:
@@ -49,11 +50,3 @@ def hints_of(
         rows=None if rows is None else parse.choice(rows, "--rows", ROWS_ARE),
         entity=entity,
     )
-
-
-def pairs(typed: Sequence[str] | None, option: str, example: str) -> dict[str, str]:
-    """What a repeated option of the form NAME=VALUE was given."""
-    for pair in typed or ():
-        if "=" not in pair:
-            raise InputError(f"{option} takes NAME=VALUE, such as {example}, and was given {pair!r}")
-    return dict(pair.split("=", 1) for pair in typed or ())

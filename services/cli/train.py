@@ -19,7 +19,8 @@ from hearthwatch.localization import methods
 from hearthwatch.localization.feedback import RoomQuality, assess
 from hearthwatch.localization.model_file import dump_model
 
-from .file_options import Columns, Order, hints_of, pairs
+from .file_options import Columns, Order, hints_of
+from .pairs import pairs
 from .progress import progress_bars, with_bar
 
 

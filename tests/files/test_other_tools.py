@@ -131,6 +131,7 @@ def test_scans_without_times_are_in_order(caplog):
     ("cell", "order"),
     [
         *((f"{NOON_SECONDS}{zeros}", None) for zeros in ("", ".0", "000", "000.0", "000000", "000000000")),
+        ("1.798891200000000000e+09", None),
         ("02.01.27 12:00", None),
         ("2-Jan-27 12:00", None),
         ('"Jan 2, 2027 12:00 PM"', None),
@@ -195,6 +196,19 @@ def test_a_change_of_room_lasts_until_the_next():
     with pytest.raises(InputError, match=r"'sensor\.battery', 'sensor\.room': choose one with --entity"):
         stays_in(file(*both))
     assert stays_in(file(*both), entity="sensor.room") == READ
+
+
+@pytest.mark.parametrize(
+    ("read", "rows", "message"),
+    [
+        (read_survey, ("room,a", "hall,-70", "hall,-71", "Total,-141"), "row 4: 'total' has no reading"),
+        (read_stays, ("time,room", "1.79889E+09,hall"), "row 2, column time: .* rounded by a spreadsheet"),
+        (read_stays, ("start,minutes,room", f"{NOON},5,hall"), "has durations, .* --rows changes"),
+    ],
+)
+def test_what_would_be_misread_is_refused(read, rows, message):
+    with pytest.raises(InputError, match=message):
+        read(file(*rows))
 
 
 def test_a_gap_in_samples_is_no_data():

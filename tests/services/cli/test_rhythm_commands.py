@@ -106,3 +106,15 @@ def test_the_options_settle_what_a_file_does_not_show(tmp_path):
     path.write_text("Wann;Ort\n01/02/27 08:00;Bad\n01/02/27 08:10;weg\n01/02/27 18:10;Bad")
     (row,), _ = run("rhythm", str(path), "--column=room=Ort", "--date-order=DMY", "--kind=weg=away")
     assert (row["date"], row["away_minutes"], row["minutes_in_bad"]) == ("2027-02-01", "600", "10")
+
+
+def test_backtest_takes_the_limits_that_a_caregiver_can_set(tmp_path):
+    diary = Diary(2).put("bathroom", 1, "14:30", "15:10")
+    path = saved(diary, tmp_path / "a.csv")
+    assert run("backtest", path)[0] == []
+    (row,), _ = run("backtest", path, "--limit", "Bathroom_minutes=30")
+    (alert,) = research.backtest(diary.stays, list(ROOMS), limits={"bathroom_minutes": 30})
+    assert row["time"] == alert["time"].isoformat() == "2027-01-05T15:00:00+00:00"
+    assert run("backtest", path, "--limit=bathroom_minutes=30", "--limit=muted=long_stay")[0] == []
+    with pytest.raises(InputError, match="from 10 to 240"):
+        run("backtest", path, "--limit", "bathroom_minutes=5")
