@@ -1,5 +1,5 @@
 # The whole cluster on one Docker host. Run ./configure first; docs/deploy.md explains the rest.
-# Only the proxy is published, so everything that leaves the host is behind TLS.
+# Only the proxy is published, so everything that leaves the host is behind TLS; but see watch-port.yaml.
 name: hearthwatch
 
 x-service: &service
@@ -17,6 +17,8 @@ x-settings: &settings
   HEARTHWATCH_HOST: 0.0.0.0
   HEARTHWATCH_METRICS_PORT: 9100
   HEARTHWATCH_PUBLIC_URL: https://${DOMAIN:?run ./configure}
+  HEARTHWATCH_WATCH_PORT: ${HEARTHWATCH_WATCH_PORT:-}
+  HEARTHWATCH_WATCH_ADDRESS: ${HEARTHWATCH_WATCH_ADDRESS:-}
   HEARTHWATCH_OPERATOR_URL: ${HEARTHWATCH_OPERATOR_URL:-}
   HEARTHWATCH_EMAIL_URL: ${HEARTHWATCH_EMAIL_URL:-}
   HEARTHWATCH_SMS_URL: ${HEARTHWATCH_SMS_URL:-}
@@ -121,6 +123,7 @@ services:
   gateway:
     <<: *hearthwatch
     command: [gateway]
+    extends: { file: watch-port.yaml, service: "gateway${HEARTHWATCH_WATCH_PORT:+-with-port}" }
     healthcheck:
       <<: *health
       test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8080/readyz')"]

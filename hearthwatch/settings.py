@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Literal
+from urllib.parse import urlsplit
 
 import msgspec
 import platformdirs
@@ -43,6 +44,10 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, rename=lambda name: PR
     metrics_port: Port | None = None  # none: each process has a default of its own
     public_url: str | None = None  # how watches and phones reach this server
 
+    watch_port: Port | None = None  # the gateway's TCP port for care watches; none: nothing listens
+    watch_host: str | None = None  # what that port binds; none: `host`
+    watch_address: str | None = None  # NAME or NAME:PORT from the mobile network; none: the public URL's name
+
     operator_url: str | None = None  # Apprise URLs, space-separated: who is told when the system fails
     email_url: str | None = None  # Apprise URLs of the accounts through which contacts are sent e-mail,
     sms_url: str | None = None  # sent text messages,
@@ -54,6 +59,8 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, rename=lambda name: PR
         for name in ("PUBLIC_URL", "HEARTBEAT_URL", "PROMETHEUS_URL"):
             if (address := getattr(self, name.lower())) and not re.match("https?://[^/]", address):
                 raise InputError(f"{PREFIX}{name} must be a web address that starts with https:// or http://")
+        if self.watch_address and not re.fullmatch("[A-Za-z0-9.-]+(:[0-9]{1,5})?", self.watch_address):
+            raise InputError(f"{PREFIX}WATCH_ADDRESS must be like care.example.org or care.example.org:5093")
 
     @property
     def data_folder(self) -> Path:
@@ -71,6 +78,14 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, rename=lambda name: PR
     def base_url(self) -> str:
         """What links and QR codes start with."""
         return (self.public_url or self.local_url).rstrip("/")
+
+    @property
+    def watch_endpoint(self) -> tuple[str, int] | None:
+        """The name and port that care watches are pointed at, if anything listens for them."""
+        if self.watch_port is None:
+            return None
+        name, _, port = (self.watch_address or "").partition(":")
+        return name or urlsplit(self.base_url).hostname or self.host, int(port or self.watch_port)
 
     def url_on(self, port: int) -> str:
         """How this machine reaches a server of ours."""

@@ -2,6 +2,7 @@
 
 A value on the topic is JSON (version 1, see `protocols.messages`), or the byte 2 and then a `PackedUpload` in
 MessagePack. Packed, an upload is a tenth of the size, and the processor has no names or dates to read.
+The byte 3 and then an `Alarm` in MessagePack is one that a gateway could not store, the database being down.
 """
 
 from collections.abc import Sequence
@@ -12,6 +13,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from hearthwatch.clock import to_datetime, to_millis
+from hearthwatch.domain.alarms import Alarm
 from hearthwatch.errors import InputError
 from hearthwatch.protocols.messages import (
     MESSAGE,
@@ -27,6 +29,7 @@ from hearthwatch.protocols.messages import (
 from hearthwatch.protocols.packing import ROW_SPAN, pack_scans, unpack_reported
 
 _PACKED = b"\x02"
+_ALARM = b"\x03"
 _FAR_OFF = 2**45  # a thousand years: a clock beyond that is no more wrong, and may not fit a date
 
 Millis = Annotated[int, Meta(ge=-(2**48), le=2**48)]  # since 1970: any year that a date can have
@@ -82,6 +85,18 @@ def unpack(upload: PackedUpload) -> ScanMessage:
 
 def to_bytes(message: Carried) -> bytes:
     return _PACKED + _encode_packed(message) if isinstance(message, PackedUpload) else encode(message)
+
+
+def alarm_to_bytes(alarm: Alarm) -> bytes:
+    return _ALARM + _encode_packed(alarm)
+
+
+def alarm_from_bytes(value: bytes) -> Alarm | None:
+    """None if it is anything else."""
+    try:
+        return msgspec.msgpack.decode(value[1:], type=Alarm) if value.startswith(_ALARM) else None
+    except msgspec.DecodeError:
+        return None
 
 
 def from_bytes(value: bytes) -> Carried:

@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 
 from hearthwatch.protocols.messages import Message, Receipt, SurveyUpload, Upload
+from hearthwatch.protocols.traccar import TraccarReceipt
 
 _REFUSALS = {
     "400": "The body is malformed; the error names the field. Do not send it again.",
@@ -37,7 +38,7 @@ def message_schema() -> dict[str, Any]:
 
 
 def openapi() -> dict[str, Any]:
-    types = Upload, SurveyUpload, Receipt, Error, Status
+    types = Upload, SurveyUpload, Receipt, Error, Status, TraccarReceipt
     references, components = msgspec.json.schema_components(types, ref_template="#/components/schemas/{name}")
     content = {t: {"application/json": {"schema": ref}} for t, ref in zip(types, references, strict=True)}
 
@@ -53,6 +54,14 @@ def openapi() -> dict[str, Any]:
             | {c: answer(Error, d) for c, d in _REFUSALS.items()},
         }
 
+    forward = {
+        "summary": "Take a position from Traccar's JSON forwarding",
+        "security": [{"traccar": []}],
+        "requestBody": {"required": True, "content": {"application/json": {"schema": {"type": "object"}}}},
+        "responses": {"202": answer(TraccarReceipt, "Kept, or passed over.")}
+        | {code: answer(Error, _REFUSALS[code]) for code in ("400", "401", "408", "429", "503")}
+        | {"413": answer(Error, "The body is over 256 KiB.")},
+    }
     ready = {"200": answer(Status, "They can."), "503": answer(Error, "They cannot.")}
     return {
         "openapi": "3.1.0",
@@ -60,6 +69,7 @@ def openapi() -> dict[str, Any]:
         "paths": {
             "/v1/scans": {"post": upload(Upload, "Upload scans")},
             "/v1/surveys": {"post": upload(SurveyUpload, "Upload survey scans of one room")},
+            "/v1/traccar": {"post": forward},
             "/healthz": {
                 "get": {"summary": "Is it running?", "responses": {"200": answer(Status, "It is.")}}
             },
@@ -67,7 +77,7 @@ def openapi() -> dict[str, Any]:
         },
         "components": {
             "schemas": components,
-            "securitySchemes": {"watch": {"type": "http", "scheme": "bearer"}},
+            "securitySchemes": {name: {"type": "http", "scheme": "bearer"} for name in ("watch", "traccar")},
         },
     }
 

@@ -15,20 +15,24 @@ import logging
 import time
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
 import faust
 import mode
 import psycopg
 from aiokafka import ConsumerRecord
 
-from hearthwatch.clock import wall_clock
+from hearthwatch.alerts.calls import hear_alarm
+from hearthwatch.clock import to_millis, wall_clock
+from hearthwatch.domain.alarms import Alarm
 from hearthwatch.errors import InputError
 from hearthwatch.liveness import must_progress, watch_event_loop
 from hearthwatch.pipeline.model_history import ModelCache
 from hearthwatch.pipeline.transaction import Arrival, Undecodable, process_batch
+from hearthwatch.protocols.messages import ScanMessage
+from hearthwatch.protocols.uploaded_alarms import alarms_in
 from hearthwatch.store.connection import open_pool
-from hearthwatch.topic import from_bytes
+from hearthwatch.topic import alarm_from_bytes, from_bytes
 
 from .transport import Run, Transport
 
@@ -36,6 +40,8 @@ RUN_RECORDS = 500  # at most, from one fetch; see `transport`
 BATCH_RUNS, BATCH_SECONDS = 16, 0.1
 TRANSACTION_RECORDS = 1000
 REBALANCE_SECONDS = 120  # a worker that has waited so long for the database exits rather than hold one up
+
+Item = TypeVar("Item")
 
 log = logging.getLogger(__name__)
 
@@ -52,9 +58,16 @@ def create_app(group: str, topic: str, database_url: str, **connection: Any) -> 
         # `take` and plain iteration acknowledge even when the agent raises.
         async for events in stream.noack_take(BATCH_RUNS, within=BATCH_SECONDS):
             for records in _transactions(events):
-                arrivals = [_decode(record) for record in records]
+                alarms, arrivals = _decode(records)
+                if alarms:
+                    await _when_database_answers(app, hear, alarms)
                 await _when_database_answers(app, window_estimate_and_store, arrivals)
             await _acknowledge(stream, events)
+
+    def hear(alarms: Sequence[Alarm]) -> None:
+        with must_progress("storing alarms"), pool.connection() as db:
+            for alarm in alarms:
+                hear_alarm(db, alarm, wall_clock())
 
     def window_estimate_and_store(arrivals: Sequence[Arrival]) -> None:
         with must_progress("storing scans"), pool.connection() as db:
@@ -92,7 +105,21 @@ def _transactions(events: Sequence[faust.EventT[Any]]) -> Iterator[list[Consumer
         yield some
 
 
-def _decode(record: ConsumerRecord) -> Arrival:
+def _decode(records: Sequence[ConsumerRecord]) -> tuple[list[Alarm], list[Arrival]]:
+    """Alarms are here only if the database was down when they came, or the message is not a gateway's."""
+    alarms, arrivals = [], []
+    for record in records:
+        if alarm := alarm_from_bytes(record.value or b""):
+            alarms.append(alarm)
+            continue
+        arrivals.append(arrival := _arrival(record))
+        if isinstance(message := arrival.message, ScanMessage):
+            received = min(to_millis(message.received), wall_clock())
+            alarms += alarms_in(message.scans, message.watch, message.sent, max(received, 0))
+    return alarms, arrivals
+
+
+def _arrival(record: ConsumerRecord) -> Arrival:
     try:
         return Arrival(record.partition, from_bytes(record.value or b""))
     except InputError as error:
@@ -102,12 +129,12 @@ def _decode(record: ConsumerRecord) -> Arrival:
 
 
 async def _when_database_answers(
-    app: faust.App, work: Callable[[Sequence[Arrival]], None], arrivals: Sequence[Arrival]
+    app: faust.App, work: Callable[[Sequence[Item]], None], items: Sequence[Item]
 ) -> None:
     began = time.monotonic()
     while True:
         try:
-            return await asyncio.to_thread(work, arrivals)
+            return await asyncio.to_thread(work, items)
         except psycopg.OperationalError as error:
             if app.rebalancing and time.monotonic() - began > REBALANCE_SECONDS:
                 raise TimeoutError("the database is down during a rebalance") from None

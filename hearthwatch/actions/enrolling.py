@@ -17,6 +17,7 @@ from hearthwatch.files.table import read_blocks
 from hearthwatch.files.writing import write_rows
 from hearthwatch.store.connection import Connection
 from hearthwatch.store.people import households
+from hearthwatch.store.people.care_watches import pair_care_watch
 from hearthwatch.store.people.watches import pair_watch
 
 MAX_CHARACTERS = 4_000_000  # after unzipping
@@ -24,8 +25,8 @@ LARGEST_WORKBOOK = 12_000_000  # bytes, unpacked: twice what the most residents 
 MAX_RESIDENTS = 10_000  # in one file
 
 EXAMPLE = """\
-name,timezone,home,address,phone,rooms
-Example Resident,Europe/London,Flat 1,"1 Example Road, Anytown",01632 960001,bedroom; bathroom; kitchen
+name,timezone,home,address,phone,rooms,device_id
+Example Resident,Europe/London,Flat 1,"1 Example Road, Anytown",01632 960001,bedroom; bathroom; kitchen,
 """
 
 _CHECKS: dict[str, Callable[[str, str], str]] = {
@@ -35,6 +36,7 @@ _CHECKS: dict[str, Callable[[str, str], str]] = {
     "address": partial(parse.line, required=False),
     "phone": parse.phone,
     "rooms": lambda cell, column: "\n".join(parse.rooms(cell, column)),
+    "device_id": partial(parse.device_id, required=False),
 }
 
 log = logging.getLogger(__name__)
@@ -47,7 +49,7 @@ class Enrolled:
     name: str
     home: str
     address: str
-    token: str = field(repr=False)  # of a newly paired watch; it cannot be shown again
+    token: str = field(repr=False)  # of a newly paired watch; it cannot be shown again. A care watch has none
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,6 +60,7 @@ class _Row:
     address: str
     phone: str
     rooms: str
+    device_id: str
 
 
 def enrol(
@@ -120,9 +123,12 @@ class _Team:
         self._residents.add((home.id, row.name.casefold()))
         households.add_rooms(self._db, home.id, row.rooms.splitlines())
         resident_id = households.add_resident(self._db, home.id, row.name, row.phone)
-        return Enrolled(
-            resident_id, home.id, row.name, home.name, home.address, pair_watch(self._db, resident_id, now)[1]
-        )
+        token = ""
+        if row.device_id:
+            pair_care_watch(self._db, resident_id, row.device_id, now)
+        else:
+            _, token = pair_watch(self._db, resident_id, now)
+        return Enrolled(resident_id, home.id, row.name, home.name, home.address, token)
 
     def _home(self, row: _Row) -> households.Home:
         """The home of that name at that address: two streets can each have a Flat 1."""

@@ -8,8 +8,9 @@ from hearthwatch.alerts import lifecycle
 from hearthwatch.alerts.escalation import SYSTEM, tell_next
 from hearthwatch.domain.alarms import Alarm, CallKind, Meaning, is_answer_to, meaning_of
 from hearthwatch.domain.alerts import AlertEvent
+from hearthwatch.domain.positions import Fix
 from hearthwatch.store.alerts import alarms, alerts, outbox
-from hearthwatch.store.alerts.alarms import Call, Fix
+from hearthwatch.store.alerts.alarms import Call
 from hearthwatch.store.connection import Connection
 from hearthwatch.store.people import care_watches, households
 from hearthwatch.text import calls as words

@@ -125,7 +125,19 @@ def email(typed: str, field: str) -> str:
 
 def phone(typed: str, field: str) -> str:
     """A number for a person to read and dial, kept as it was typed. It may be empty."""
-    if re.fullmatch(r"\d[.,]\d+E\+\d+", number := line(typed, field, required=False), re.IGNORECASE):
+    return _unrounded(line(typed, field, required=False), field)
+
+
+def device_id(typed: str, field: str, *, required: bool = True) -> str:
+    """A care watch's id, in lower case. Labels print it in groups, and a watch's SMS as `ID:…;`."""
+    compact = _unrounded(line(typed, field, required=required), field).replace(" ", "").lower()
+    if not (found := re.fullmatch("(?:id:)?([0-9a-z_.:-]{0,32});?", compact)) or (compact and not found[1]):
+        raise _not(typed, field, "a watch's id: up to 32 digits and letters")
+    return found[1]
+
+
+def _unrounded(number: str, field: str) -> str:
+    if re.fullmatch(r"\d[.,]\d+E\+\d+", number, re.IGNORECASE):
         raise FieldError(field, f"was rounded to {number} by a spreadsheet; format the column as text")
     return number
 

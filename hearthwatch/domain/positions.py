@@ -20,6 +20,11 @@ class Position(NamedTuple):
         return METRES_PER_DEGREE * math.hypot(self.latitude - other.latitude, east)
 
 
+class Fix(NamedTuple):
+    time: int
+    position: Position
+
+
 def position_at(latitude: float, longitude: float) -> Position | None:
     """None for what is no place: out of range, or the zeros that a watch sends before its first fix."""
     possible = abs(latitude) <= 90 and abs(longitude) <= 180 and (latitude, longitude) != (0, 0)

@@ -79,6 +79,7 @@ MEANINGS = {
     "address": Meaning("address"),
     "phone": Meaning("phone phonenumber telephone tel mobile"),
     "rooms": Meaning("rooms"),
+    "device_id": Meaning("deviceid watchid"),
     # Numbers that would pass for dBm: New York's longitude is -74.
     "ignored": Meaning("battery latitude longitude lat lon lng currentlatitude currentlongitude noise"),
 }

@@ -1,6 +1,6 @@
 """What a care watch has said, whether it came directly or through Traccar."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from hearthwatch.domain.alarms import Codes
 from hearthwatch.domain.positions import Position
@@ -12,7 +12,7 @@ class DeviceReport:
 
     time: int | None = None  # by the watch's clock
     stored: bool = False  # it was kept while the watch was offline, so its time is not now
-    rssi: dict[str, int] = field(default_factory=dict)  # dBm by BSSID
+    rssi: dict[str, int] | None = None  # dBm by BSSID; none if it did not look, as with a heartbeat
     position: Position | None = None  # only from a satellite fix
     battery: float | None = None  # 0 to 1
     steps: int | None = None  # a running count, which resets

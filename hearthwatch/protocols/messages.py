@@ -32,6 +32,9 @@ Heard = Annotated[
     ),
 ]
 Steps = Annotated[int, Meta(ge=0, le=2**31 - 1, description="A running count, which may reset.")]
+AlarmWord = Annotated[
+    str, Meta(description="`help` or `fall`: every contact is told at once. Any other word counts as `help`.")
+]
 Body = TypeVar("Body")
 
 
@@ -44,6 +47,7 @@ class Scan(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True, 
     charging: bool | None = None
     worn: bool | None = None
     steps: Steps | None = None
+    alarm: AlarmWord | None = None
 
     @property
     def off_wrist(self) -> bool:

@@ -1,14 +1,18 @@
 """What Traccar posts with `forward.type=json`, read as a device's report."""
 
+import re
+from collections.abc import Sequence
 from datetime import datetime
+from typing import Annotated
 
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from hearthwatch.clock import to_millis
 from hearthwatch.domain.alarms import TAKEN_OFF_CODE
 from hearthwatch.domain.positions import position_at
 from hearthwatch.protocols.device_reports import DeviceReport, battery_level
+from hearthwatch.protocols.messages import MAX_ACCESS_POINTS_PER_SCAN
 
 # Traccar's words for alarms that call nobody. Any other word does.
 MILD_ALARMS = frozenset(
@@ -17,6 +21,9 @@ MILD_ALARMS = frozenset(
 )
 GEOFENCE_ALARMS = frozenset({"geofence", "geofenceEnter", "geofenceExit"})
 MAX_STEPS = 10**9
+WEAKEST = -255  # dBm: any level this low is dropped later, as impossible
+
+_BSSID = re.compile("[0-9A-Fa-f:.-]{12,17}")
 
 
 class _AccessPoint(Struct, frozen=True, rename="camel"):
@@ -67,11 +74,7 @@ class Forwarded(Struct, frozen=True):
         return DeviceReport(
             time=_millis(position.device_time),
             stored=attributes.get("archive") is True,
-            rssi={
-                point.mac_address.lower(): -abs(point.signal_strength)
-                for point in heard
-                if point.mac_address and point.signal_strength
-            },
+            rssi=_levels(heard) if position.network or has_fix else None,
             position=position_at(position.latitude, position.longitude) if has_fix else None,
             battery=battery_level(self._battery_percent()),
             steps=int(steps) if steps is not None and 0 <= steps < MAX_STEPS else None,
@@ -86,7 +89,19 @@ class Forwarded(Struct, frozen=True):
         return _number(attributes.get("batteryLevel", thinkrace))
 
 
+class TraccarReceipt(Struct, frozen=True):
+    paired: Annotated[bool, Meta(description="False: no watch of the team has this id, so nothing was kept.")]
+
+
 FORWARDED = msgspec.json.Decoder(Forwarded)
+
+
+def _levels(heard: Sequence[_AccessPoint]) -> dict[str, int]:
+    return {
+        point.mac_address.lower(): max(-abs(point.signal_strength), WEAKEST)
+        for point in heard[:MAX_ACCESS_POINTS_PER_SCAN]
+        if point.signal_strength and _BSSID.fullmatch(point.mac_address)
+    }
 
 
 def _number(value: object) -> float | None:
@@ -94,4 +109,4 @@ def _number(value: object) -> float | None:
 
 
 def _millis(moment: datetime | None) -> int | None:
-    return to_millis(moment) if moment and moment.tzinfo else None
+    return to_millis(moment) if moment and moment.tzinfo and 1970 < moment.year < 3000 else None

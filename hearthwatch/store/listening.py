@@ -36,6 +36,8 @@ def _follow(url: str, channels: Sequence[str], hear: Hearer, stop: threading.Eve
                 while not stop.is_set():
                     if notes := list(db.notifies(timeout=PATIENCE_SECONDS, stop_after=1)):
                         hear(db, notes)
+                    else:
+                        db.execute("")  # or a frozen connection would pass for a quiet one
         except psycopg.Error as error:
             if following and not stop.is_set():
                 log.warning("cannot follow changes to %s (%s)", channels[0], type(error).__name__)

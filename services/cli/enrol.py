@@ -15,7 +15,9 @@ from .database import at_the_terminal, database, team_to_add_to
 def enrol(
     file: Annotated[
         Path,
-        typer.Argument(help="A CSV or workbook: name, timezone, and optionally home, address, phone, rooms."),
+        typer.Argument(
+            help="A CSV or workbook: name, timezone, and any of home, address, phone, rooms, device_id."
+        ),
     ],
     team: Annotated[str | None, typer.Option(help="The team's name or id, if there are several.")] = None,
 ) -> None:

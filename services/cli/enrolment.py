@@ -6,16 +6,18 @@ from typing import Annotated
 
 import typer
 
-from hearthwatch.actions import homes, pairing, residents, surveying, teams
+from hearthwatch.actions import care_watches, homes, pairing, residents, surveying, teams
 from hearthwatch.clock import wall_clock
 from hearthwatch.domain import parse
 from hearthwatch.domain.presence import RoomKind
 from hearthwatch.files.writing import write_rows
 from hearthwatch.localization import methods
+from hearthwatch.protocols.care_watch.commands import pointing_sms
+from hearthwatch.settings import read_settings
 from hearthwatch.store.people import households, watches
 from hearthwatch.store.scans import models
 
-from .database import at_the_terminal, database, local_moment, team_to_add_to
+from .database import at_the_terminal, database, local_moment, team_id, team_to_add_to
 from .file_options import Columns, Order, hints_of
 from .train import print_qualities
 
@@ -163,11 +165,40 @@ def set_charging(
 
 
 @watch.command("add")
-def add_watch(resident_id: ResidentId, label: Annotated[str, typer.Option(help="For lists.")] = "") -> None:
-    """Pair a watch, and print its token. It cannot be shown again."""
+def add_watch(
+    resident_id: ResidentId,
+    label: Annotated[str, typer.Option(help="For lists.")] = "",
+    device_id: Annotated[
+        str | None, typer.Option(metavar="ID", help="Of a care watch, which needs no token.")
+    ] = None,
+) -> None:
+    """Pair a watch, and print its token, which cannot be shown again. Of a care watch, print its number."""
+    if device_id is not None:
+        _add_care_watch(resident_id, device_id, label)
+        return
     with database() as db:
         watch_id, token = pairing.pair_watch(db, at_the_terminal(), resident_id, label)
     print(f"Watch {watch_id} is paired. Its token:", file=sys.stderr)
+    print(token)
+
+
+def _add_care_watch(resident_id: int, device_id: str, label: str) -> None:
+    with database() as db:
+        print(care_watches.pair_care_watch(db, at_the_terminal(), resident_id, device_id, label))
+    if endpoint := read_settings().watch_endpoint:
+        print(f"Text this to the watch's SIM: {pointing_sms(*endpoint)}", file=sys.stderr)
+    else:
+        print("Unless it comes through Traccar, set HEARTHWATCH_WATCH_PORT for it.", file=sys.stderr)
+
+
+@watch.command("traccar")
+def connect_traccar(
+    team: Annotated[str | None, typer.Option(help="The team's name or id, if there are several.")] = None,
+) -> None:
+    """Print a new token for `POST /v1/traccar`. The team's last one stops working."""
+    with database() as db:
+        token = care_watches.issue_traccar_token(db, at_the_terminal(), team_id(db, team))
+    print("Traccar's token, which cannot be shown again (see docs/care-watches.md):", file=sys.stderr)
     print(token)
 
 
@@ -177,9 +208,10 @@ def list_watches() -> None:
     with database() as db:
         found = watches.watches(db)
     rows = (
-        (w.id, w.resident_id, w.label, local_moment(w.paired_at), local_moment(w.revoked_at)) for w in found
+        (w.id, w.resident_id, w.label, local_moment(w.paired_at), local_moment(w.revoked_at), w.device_id)
+        for w in found
     )
-    write_rows(sys.stdout, ("watch", "resident", "label", "paired", "revoked"), rows)
+    write_rows(sys.stdout, ("watch", "resident", "label", "paired", "revoked", "device_id"), rows)
 
 
 @watch.command("revoke")

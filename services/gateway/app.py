@@ -21,7 +21,10 @@ from hearthwatch.settings import Settings
 from hearthwatch.store.people.households import checked_room_name
 from hearthwatch.store.people.watches import Watch
 
+from .alarm_desk import AlarmDesk
 from .batching import Batcher
+from .care.running import serving_care_watches
+from .care.traccar import forward
 from .directory import Directory
 from .find3 import find3_routes
 from .intake import Intake
@@ -40,10 +43,13 @@ async def upload_scans(scope: Scope, receive: Receive, send: Send) -> None:
     started = time.monotonic()
     if scope["type"] != ScopeType.HTTP or scope["method"] != "POST":
         raise MethodNotAllowedException
-    intake: Intake = scope["litestar_app"].state.intake
+    state = scope["litestar_app"].state
+    intake: Intake = state.intake
+    desk: AlarmDesk = state.alarm_desk
     watch = await _authenticate(intake, scope)
-    async with intake.limits.body(watch, scope, receive) as body:
+    async with intake.limits.body(watch, scope, receive, desk.hear_refused_upload) as body:
         upload = decode(UPLOAD, body)
+        await desk.hear_upload(watch, upload)  # first, so that nothing about scans can hold an alarm up
         kept = intake.accept(watch, upload.scans, upload.sent)
         del upload
         receipt = encode(await kept)
@@ -91,14 +97,15 @@ def create_app(settings: Settings, clock: Clock = wall_clock) -> Litestar:
         intake = app.state.intake = Intake(Directory(database_url), Batcher(sink), clock)
         beating = asyncio.create_task(intake.beat_forever())
         try:
-            yield
+            async with serving_care_watches(app.state, settings, intake):
+                yield
         finally:
             beating.cancel()
             intake.directory.close()
             intake.batcher.close()
 
     return Litestar(
-        [upload_scans, upload_survey, health, readiness, openapi, find3_routes(_refuse)],
+        [upload_scans, upload_survey, forward, health, readiness, openapi, find3_routes(_refuse)],
         lifespan=[running],
         exception_handlers={RefusalError: _refuse, InputError: _refuse, HTTPException: _refuse},
         openapi_config=None,

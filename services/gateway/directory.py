@@ -1,13 +1,14 @@
 """Every watch, in memory, so that known watches are accepted while the database is down."""
 
 import asyncio
-import logging
 import threading
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 import psycopg
 
-from hearthwatch.store.connection import WAIT_SECONDS, connect, open_pool
+from hearthwatch.store.connection import WAIT_SECONDS, Connection, open_pool
+from hearthwatch.store.listening import listen
 from hearthwatch.store.people import watches
 from hearthwatch.store.people.watches import Watch
 
@@ -15,19 +16,16 @@ from .refusals import RefusalError, unavailable
 
 MAX_LOOKUPS = 64  # of unknown tokens at once: a flood of wrong ones must not reach the database
 
-log = logging.getLogger(__name__)
-
 
 class Directory:
     def __init__(self, database_url: str) -> None:
-        self._url = database_url
         self._by_token: dict[bytes, Watch] = {}
         self._pool = open_pool(database_url, size=1)
         self._finder = ThreadPoolExecutor(1)
         self._lookups = 0
         self._closed = threading.Event()
         self.loaded = threading.Event()
-        threading.Thread(target=self._follow, name="watches", daemon=True).start()
+        listen(database_url, [watches.WATCHES_CHANNEL], self._update, self._closed)
 
     def close(self) -> None:
         self._closed.set()
@@ -58,25 +56,13 @@ class Directory:
         finally:
             self._lookups -= 1
 
-    def _follow(self) -> None:
-        following = True
-        while not self._closed.is_set():
-            try:
-                with connect(self._url) as db:
-                    changes = watches.listen_for_changes(db, patience=1)
-                    self._by_token = {watch.token_hash: watch for watch in watches.watches(db)}
-                    self.loaded.set()
-                    following = True
-                    while not self._closed.is_set():
-                        if ids := next(changes):
-                            self._update(ids, watches.watches_by_id(db, list(ids)))
-            except psycopg.Error as error:
-                if following and not self._closed.is_set():
-                    log.warning("cannot follow changes to watches (%s)", type(error).__name__)
-                following = False
-                self._closed.wait(1)
-
-    def _update(self, ids: set[int], found: list[Watch]) -> None:
+    def _update(self, db: Connection, notes: Sequence[psycopg.Notify] | None) -> None:
+        if notes is None:
+            self._by_token = {watch.token_hash: watch for watch in watches.watches(db)}
+            self.loaded.set()
+            return
+        ids = watches.ids_in(notes)
+        found = watches.watches_by_id(db, list(ids))
         self._by_token.update({watch.token_hash: watch for watch in found})
         if erased := ids - {watch.id for watch in found}:
             self._by_token = {key: watch for key, watch in self._by_token.items() if watch.id not in erased}

@@ -3,7 +3,7 @@
 import asyncio
 import math
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 
 from litestar.types import HTTPScope, Receive
@@ -26,6 +26,13 @@ HELD_BYTES = 128 * 2**20
 HELD_BYTES_FOR_LARGE = 96 * 2**20
 
 
+BodyReader = Callable[[Watch, bytes], Awaitable[None]]
+
+
+async def _ignore(watch: Watch, body: bytes) -> None:
+    pass
+
+
 class Limits:
     def __init__(self) -> None:
         self._held = 0
@@ -44,14 +51,19 @@ class Limits:
             self._paid_until[watch.id] = paid_until + units / UNITS_PER_SECOND
 
     @asynccontextmanager
-    async def body(self, watch: Watch, scope: HTTPScope, receive: Receive) -> AsyncIterator[bytes]:
-        """The request's body, which counts against the memory limit until the block ends."""
+    async def body(
+        self, watch: Watch, scope: HTTPScope, receive: Receive, over_rate: BodyReader = _ignore
+    ) -> AsyncIterator[bytes]:
+        """The request's body, which counts against the memory limit until the block ends.
+
+        A small body that is refused for its watch's rate is first given to `over_rate`: it may hold an alarm.
+        """
         headers = dict(scope["headers"])
         if headers.get(b"content-encoding", b"identity") != b"identity":
             raise RefusalError(415, "malformed", "send the body without a Content-Encoding")
         declared = int(headers.get(b"content-length", 0))
         _check_size(declared)
-        self.admit(watch, 1 + declared / BYTES_PER_UNIT)
+        refusal = self._admit_body(watch, declared)
         chunks, size, more = [], 0, True
         try:
             async with asyncio.timeout(BODY_SECONDS):
@@ -68,11 +80,25 @@ class Limits:
                     if not declared:
                         self.charge(watch, len(chunk) / BYTES_PER_UNIT)
                     chunks.append(chunk)
-            yield b"".join(chunks)
+            body = b"".join(chunks)
+            if refusal:
+                await over_rate(watch, body)
+                raise refusal
+            yield body
         except TimeoutError:
             raise RefusalError(408, "timeout", f"the body took over {BODY_SECONDS} s to arrive") from None
         finally:
             self._held -= size
+
+    def _admit_body(self, watch: Watch, declared: int) -> RefusalError | None:
+        """As `admit`, but the refusal of a small body is given back, to be raised once that has been read."""
+        try:
+            self.admit(watch, 1 + declared / BYTES_PER_UNIT)
+        except RefusalError as refusal:
+            if 0 < declared <= BYTES_PER_UNIT:
+                return refusal
+            raise
+        return None
 
 
 def _check_size(size: int) -> None:

@@ -125,6 +125,15 @@ def running_platform(
             f"cannot listen on {settings.host} port {settings.port}. Is Hearthwatch running already? "
             "HEARTHWATCH_PORT chooses another port"
         )
+    watch_port, watch_host = settings.watch_port, settings.watch_host or settings.host
+    if (
+        "gateway" in services
+        and watch_port
+        and (watch_port == settings.port or not is_free(watch_port, watch_host))
+    ):
+        raise InputError(
+            f"cannot listen on {watch_host} port {watch_port}; choose another HEARTHWATCH_WATCH_PORT"
+        )
     if not kafka and not settings.kafka and has_private_broker(settings):
         # Accepted scans may wait in it, and a heartbeat that went round it would say that they were stored.
         progress.print("This data folder has a broker, so it is used; see docs/running.md to give it up")

@@ -9,10 +9,9 @@ from hearthwatch.alerts.calls import correct_place, hear_alarm
 from hearthwatch.alerts.escalation import ESCALATE_AFTER
 from hearthwatch.clock import HOUR, MINUTE, SECOND
 from hearthwatch.domain.alarms import Alarm, Meaning, Trial
-from hearthwatch.domain.positions import Position
+from hearthwatch.domain.positions import Fix, Position
 from hearthwatch.services.notifier import run
 from hearthwatch.store.alerts import alarms, alerts, outbox
-from hearthwatch.store.alerts.alarms import Fix
 from hearthwatch.store.people import care_watches, privacy
 from tests.family import NOON
 from tests.waiting import eventually

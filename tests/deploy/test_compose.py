@@ -76,6 +76,14 @@ def test_images_are_pinned_every_server_is_checked_and_only_the_proxy_is_publish
     assert re.findall(r"^USER (\S+)", (DEPLOY / "Dockerfile").read_text(), re.MULTILINE) == ["10001"]
 
 
+def test_the_port_for_care_watches_is_published_once_it_is_set(compose, deploy):
+    environment = {"HOME": str(deploy), "HEARTHWATCH_WATCH_PORT": "5093"}
+    read = subprocess.check_output([compose, "config", "--format=json"], cwd=deploy, env=environment)
+    gateway = json.loads(read)["services"]["gateway"]
+    assert [(port["published"], port["target"]) for port in gateway["ports"]] == [("5093", 5093)]
+    assert gateway["environment"]["HEARTHWATCH_WATCH_PORT"] == "5093"
+
+
 def test_the_services_get_only_settings_that_exist(services):
     names = {name for name in services["gateway"]["environment"] if name.startswith("HEARTHWATCH_")}
     assert names <= set(Settings.__struct_encode_fields__)

@@ -68,7 +68,7 @@ def test_every_network_is_read_whatever_its_name_the_cells_and_the_stated_length
 
 def test_a_report_gives_its_time_battery_and_steps():
     assert read_report(report("0,0", "UD_LTE")) == DeviceReport(
-        time=to_millis(datetime(2026, 1, 14, 12, 0, 5, tzinfo=UTC)), battery=0.64, steps=1200
+        time=to_millis(datetime(2026, 1, 14, 12, 0, 5, tzinfo=UTC)), rssi={}, battery=0.64, steps=1200
     )
     assert read_report(report("0,0", "UD2")).stored
     assert read_report(b"LK,31,0,9") == DeviceReport(battery=0.09, steps=31)

@@ -3,16 +3,16 @@
 import threading
 
 import psutil
-import psycopg
 import pytest
 
 from hearthwatch.services.runtime.database import database_process, private_database
 from hearthwatch.settings import Settings
 from hearthwatch.store import connection
 from hearthwatch.store.connection import FrozenError, connect, open_pool
-from hearthwatch.store.people.watches import listen_for_changes
+from hearthwatch.store.listening import listen
 from tests.conftest import CACHE
 from tests.faults.freezing import family, frozen
+from tests.waiting import eventually
 
 pytestmark = pytest.mark.servers
 
@@ -66,8 +66,8 @@ def test_a_pool_replaces_a_connection_that_froze_in_the_middle_of_a_statement(ur
 
 
 def test_a_frozen_listener_is_not_taken_for_a_quiet_one(url):
-    with connect(url) as db:
-        changes = listen_for_changes(db, patience=0.1)
-        assert next(changes) == set()
-        with frozen(backend(db)), pytest.raises(psycopg.OperationalError):
-            next(changes)
+    backends, stop = [], threading.Event()
+    listen(url, ["watches"], lambda db, notes: backends.append(backend(db)), stop)
+    with frozen(eventually(lambda: backends)[0]):
+        eventually(lambda: len(backends) == 2)
+    stop.set()

@@ -5,6 +5,8 @@ The protocol can also listen in, take a picture and switch the watch off. Those 
 
 from enum import StrEnum
 
+from hearthwatch.protocols.care_watch.reports import is_alarm
+
 REPORT_SECONDS = 60  # while it moves. At rest it sends only heartbeats
 QUESTION = "Are you all right? Please move about"
 
@@ -30,7 +32,7 @@ _REPLIES = {b"LK": b"LK", b"INIT": b"INIT,1", b"TKQ": b"TKQ", b"TKQ2": b"TKQ2", 
 
 def reply_to(content: bytes) -> bytes | None:
     """The content of the answer that a watch waits for, if it waits for one."""
-    return b"AL" if content.startswith(b"AL") else _REPLIES.get(content.partition(b",")[0])
+    return b"AL" if is_alarm(content) else _REPLIES.get(content.partition(b",")[0])
 
 
 def pointing_sms(host: str, port: int) -> str:

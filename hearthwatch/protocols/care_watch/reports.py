@@ -42,9 +42,13 @@ def read_report(content: bytes) -> DeviceReport:
         position=_position(*place) if fix == "A" else None,
         battery=battery_level(_count(battery)),
         steps=_count(steps),
-        alarm=word.startswith("AL"),
+        alarm=is_alarm(content),
         codes=_codes(status),
     )
+
+
+def is_alarm(content: bytes) -> bool:
+    return content.startswith(b"AL")
 
 
 def _count(field: str) -> int | None:

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from hearthwatch.domain.alarms import Alarm, Meaning
-from hearthwatch.domain.positions import Position
+from hearthwatch.domain.positions import Fix, Position
 from hearthwatch.store.connection import Connection, columns
 
 MISSING_KINDS = ["not_home", "night_exit"]  # while one of these is unresolved, a resident is being looked for
@@ -30,11 +30,6 @@ class LastSeen(NamedTuple):
     presence: int
     room: str
     time: int
-
-
-class Fix(NamedTuple):
-    time: int
-    position: Position
 
 
 def earlier_meaning(db: Connection, alarm: Alarm) -> Meaning | None:

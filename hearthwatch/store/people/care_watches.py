@@ -14,12 +14,6 @@ from hearthwatch.store.people import watches
 TOKENS_CHANNEL = "traccar_tokens"
 
 
-class Device(NamedTuple):
-    watch_id: int
-    device_id: str
-    team_id: int
-
-
 class Trials(NamedTuple):
     resident_id: int
     taught: TaughtCodes
@@ -50,17 +44,17 @@ def pair_care_watch(db: Connection, resident_id: int, device_id: str, now: int, 
     return watch_id
 
 
-def devices(db: Connection, watch_ids: Collection[int] | None = None) -> list[Device]:
-    """The care watches that are not revoked: all, or those among these."""
+def teams_of_paired(db: Connection, watch_ids: Collection[int] | None = None) -> dict[int, int]:
+    """By watch, the team of each care watch that is not revoked: of all, or of those among these."""
     rows = db.execute(
-        """SELECT w.id, device_id, team_id
+        """SELECT w.id, team_id
            FROM watches w JOIN residents r ON r.id = resident_id JOIN homes h ON h.id = home_id
            WHERE device_id IS NOT NULL AND revoked_at IS NULL
              AND (%(ids)s::integer[] IS NULL OR w.id = ANY(%(ids)s))""",
         {"ids": None if watch_ids is None else list(watch_ids)},
         prepare=False,
     )
-    return [Device(*row) for row in rows]
+    return dict(rows.fetchall())
 
 
 def trials(db: Connection, watch_id: int, lock: bool = False) -> Trials | None:

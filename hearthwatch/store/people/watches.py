@@ -2,12 +2,16 @@
 
 import hashlib
 import secrets
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
+
+from psycopg import Notify
 
 from hearthwatch.errors import InputError
 from hearthwatch.store.connection import Connection, scalar
 from hearthwatch.store.people.households import resident
+
+WATCHES_CHANNEL = "watches"
 
 
 class Watch(NamedTuple):
@@ -21,6 +25,7 @@ class Watch(NamedTuple):
     survey_room: str | None  # of its latest guided survey
     survey_from: int | None
     survey_until: int | None
+    device_id: str | None  # a care watch is known by this, and not by its token
 
     def surveyed_room(self, time: int) -> str | None:
         """The room that the watch was surveying at that time."""
@@ -29,7 +34,7 @@ class Watch(NamedTuple):
 
 _WATCHES = """
     SELECT w.id, resident_id, token_hash, label, recorded, to_millis(paired_at), to_millis(revoked_at),
-           survey_room, to_millis(survey_from), to_millis(survey_until)
+           survey_room, to_millis(survey_from), to_millis(survey_until), device_id
     FROM watches w JOIN residents r ON r.id = resident_id"""
 
 
@@ -80,15 +85,6 @@ def watch_by_token(db: Connection, token_hash: bytes) -> Watch | None:
     return None if found is None else Watch(*found)
 
 
-def listen_for_changes(db: Connection, patience: float) -> Iterator[set[int]]:
-    """From this call on, the ids of the watches that changed: at once, or none after `patience` seconds."""
-    db.execute("LISTEN watches")
-
-    def changes() -> Iterator[set[int]]:
-        while True:
-            notes = list(db.notifies(timeout=patience, stop_after=1))
-            if not notes:
-                db.execute("")  # or a frozen connection would pass for a quiet one
-            yield {int(note.payload) for note in notes if note.payload.isdecimal() and len(note.payload) < 11}
-
-    return changes()
+def ids_in(notes: Sequence[Notify]) -> set[int]:
+    """The watches that have changed, from the notifications on `WATCHES_CHANNEL`."""
+    return {int(note.payload) for note in notes if note.payload.isdecimal() and len(note.payload) < 11}
