@@ -1,5 +1,6 @@
 """Who is acting and when, and how that goes into the record."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from hearthwatch.domain import parse
@@ -22,9 +23,11 @@ class Actor:
         """`did` follows their name, as in "revoked watch 3". It names no resident: it outlives an erasure."""
         audit.record(db, team_id, self.signature, did, resident_id, self.now)
 
-    def record_view(self, db: Connection, team_id: int, did: str, resident_id: int | None = None) -> None:
-        """As `record`, unless they looked at the same thing a moment ago."""
-        audit.record_view(db, team_id, self.signature, did, resident_id, self.now)
+    def record_view(
+        self, db: Connection, team_id: int, did: str, resident_id: int | None, listed: Collection[int] = ()
+    ) -> None:
+        """As `record`, unless they looked at the same thing a moment ago. Other residents may be `listed`."""
+        audit.record_view(db, team_id, self.signature, did, resident_id, listed, self.now)
 
     def record_for_resident(self, db: Connection, resident_id: int, did: str) -> None:
         self.record(db, households.resident(db, resident_id).team_id, did, resident_id)

@@ -6,3 +6,7 @@ CREATE TABLE sealed_answers (
     sealed     bytea NOT NULL
 );
 CREATE INDEX ON sealed_answers (expires_at);
+
+-- The residents who were on a list that someone looked at.
+ALTER TABLE audit ADD listed integer[];
+CREATE INDEX ON audit USING gin (listed) WHERE listed IS NOT NULL;

@@ -26,6 +26,7 @@ from hearthwatch.store.people.ownership import owner_of
 
 from . import repeats
 from .forms import Form, read_form
+from .listed import residents_in
 from .request_context import SESSION_COOKIE, Reply, RequestContext
 
 API_PREFIX = "/api/"
@@ -81,8 +82,10 @@ def _run(checks: Checks, context: RequestContext, view: Callable[[RequestContext
         _refuse_unknown_parameters(context.request)
     try:
         with context.db.transaction() if checks.atomic else nullcontext():
-            _record(checks, context, resident_id)
-            return repeats.remembered(context, view(context))
+            reply = view(context)
+            if context.request.method == "GET" and checks.access is not Access.ANYONE:
+                _record_look(checks, context, resident_id, reply)
+            return repeats.remembered(context, reply)
     except InputError as error:
         return _ask_again(checks, context, error)
 
@@ -159,10 +162,11 @@ def _admit(checks: Checks, context: RequestContext) -> int | None:
     return resident_id
 
 
-def _record(checks: Checks, context: RequestContext, resident_id: int | None) -> None:
-    if checks.record:
-        action = checks.record.format_map(context.request.path_params)
-        context.actor.record_view(context.db, context.team_id, action, resident_id)
+def _record_look(checks: Checks, context: RequestContext, resident_id: int | None, reply: object) -> None:
+    listed = {one for one in residents_in([reply, *context.shown]) if one != resident_id}
+    if checks.record or listed:
+        did = (checks.record or "viewed a page that names residents").format_map(context.request.path_params)
+        context.actor.record_view(context.db, context.team_id, did, resident_id, listed)
 
 
 def _ask_again(checks: Checks, context: RequestContext, error: InputError) -> Reply:

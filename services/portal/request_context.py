@@ -42,6 +42,7 @@ class RequestContext:
     signed_in: Account | None
     refusal: InputError | None = None  # why the form that was just sent is being shown again
     once: str = field(default_factory=secrets.token_hex)  # for the forms of its page: see `repeats`
+    shown: list[object] = field(default_factory=list)  # all that its page was made from, for the record
 
     @property
     def account(self) -> Account:
@@ -75,6 +76,7 @@ class RequestContext:
         return sha256(f"csrf {self.session_token}".encode()).hexdigest()
 
     def show(self, template: str, **values: object) -> Reply:
+        self.shown.extend(values.values())
         notice = unquote(self.request.cookies.get(NOTICE_COOKIE, ""))
         page = render(template, context=self, account=self.signed_in, now=self.now, notice=notice, **values)
         response = Response(page, media_type=MediaType.HTML, status_code=HTTP_200_OK)

@@ -1,6 +1,7 @@
 """The record of who viewed, exported or changed what."""
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import asdict, dataclass
 
 from psycopg.rows import class_row
 
@@ -20,6 +21,18 @@ class Entry:
     resident: str | None  # none once erased
 
 
+@dataclass(frozen=True, slots=True)
+class Filter:
+    resident_id: int | None = None  # whom an entry is about, or lists
+    person: str | None = None  # any part of the actor's name or address
+    since: int | None = None
+    until: int | None = None
+    before_id: int | None = None
+
+
+EVERYTHING = Filter()
+
+
 def record(db: Connection, team_id: int, actor: str, action: str, resident_id: int | None, now: int) -> None:
     db.execute(
         "INSERT INTO audit (at, team_id, actor, action, resident_id)"
@@ -29,21 +42,33 @@ def record(db: Connection, team_id: int, actor: str, action: str, resident_id: i
 
 
 def record_view(
-    db: Connection, team_id: int, actor: str, action: str, resident_id: int | None, now: int
+    db: Connection,
+    team_id: int,
+    actor: str,
+    action: str,
+    resident_id: int | None,
+    listed: Collection[int],
+    now: int,
 ) -> None:
-    """Record it, unless the same person looked at the same thing a moment ago."""
-    seen = db.execute(
-        "SELECT FROM audit WHERE team_id = %s AND at > from_millis(%s) AND actor = %s AND action = %s"
-        " AND resident_id IS NOT DISTINCT FROM %s LIMIT 1",
+    """Record a look at a page about one resident or none, on which others may be `listed`.
+
+    What the same person saw on the same page a moment ago is left out.
+    """
+    lately = db.execute(
+        "SELECT coalesce(listed, '{}') FROM audit WHERE team_id = %s AND at > from_millis(%s) AND actor = %s"
+        " AND action = %s AND resident_id IS NOT DISTINCT FROM %s",
         (team_id, now - ONE_VIEW, actor, action, resident_id),
-    )
-    if not seen.rowcount:
-        record(db, team_id, actor, action, resident_id, now)
+    ).fetchall()
+    unseen = set(listed).difference(*(seen for (seen,) in lately))
+    if unseen or not lately:
+        db.execute(
+            "INSERT INTO audit (at, team_id, actor, action, resident_id, listed)"
+            " VALUES (from_millis(%s), %s, %s, %s, %s, %s)",
+            (now, team_id, actor, action, resident_id, sorted(unseen) or None),
+        )
 
 
-def entries(
-    db: Connection, team_id: int, limit: int, resident_id: int | None = None, before_id: int | None = None
-) -> list[Entry]:
+def entries(db: Connection, team_id: int, limit: int, wanted: Filter = EVERYTHING) -> list[Entry]:
     """Newest first."""
     return (
         db.cursor(row_factory=class_row(Entry))
@@ -52,11 +77,15 @@ def entries(
             SELECT a.id, to_millis(a.at) AS at, a.actor, a.action, a.resident_id, r.name AS resident
             FROM audit a LEFT JOIN residents r ON r.id = a.resident_id
             WHERE a.team_id = %(team)s
-              AND (%(resident)s::bigint IS NULL OR a.resident_id = %(resident)s)
-              AND (%(before)s::bigint IS NULL OR a.id < %(before)s)
+              AND (%(resident_id)s::integer IS NULL OR a.resident_id = %(resident_id)s
+                   OR a.listed @> ARRAY[%(resident_id)s::integer])
+              AND (%(person)s::text IS NULL OR strpos(lower(a.actor), lower(%(person)s)) > 0)
+              AND (%(since)s::bigint IS NULL OR a.at >= from_millis(%(since)s))
+              AND (%(until)s::bigint IS NULL OR a.at < from_millis(%(until)s))
+              AND (%(before_id)s::bigint IS NULL OR a.id < %(before_id)s)
             ORDER BY a.id DESC LIMIT %(limit)s
             """,
-            {"team": team_id, "resident": resident_id, "before": before_id, "limit": limit},
+            {"team": team_id, "limit": limit, **asdict(wanted)},
             prepare=False,  # the best index depends on which filters are given
         )
         .fetchall()

@@ -15,17 +15,18 @@ TABLES = {
     "residents": "id = %(resident)s",
     "homes": f"id = {_THEIR_HOME}",
     **dict.fromkeys(("rooms", "survey_scans", "models"), f"home_id = {_THEIR_HOME}"),
-    **dict.fromkeys(("consents", "audit", "watches", "uploads", "set_aside", "late_scans"), _THEIRS),
+    **dict.fromkeys(("consents", "watches", "uploads", "set_aside", "late_scans"), _THEIRS),
     **dict.fromkeys(("resident_states", "live_stays", "settlings", "checkpoints", "stays"), _THEIRS),
     **dict.fromkeys(("days", "day_summaries", "rhythms", "rule_states", "pauses", "alerts"), _THEIRS),
     **dict.fromkeys(("alert_events", "alert_links", "positions"), _THEIR_ALERTS),
     **dict.fromkeys(("alarms", "watch_links", "watch_commands"), _THEIR_WATCHES),
     "circle_members": _THEIRS,
+    "audit": f"{_THEIRS} OR listed @> ARRAY[%(resident)s::integer]",
     "deliveries": f"{_THEIRS} OR {_THEIR_ALERTS}",
 }
 
-# Secrets, and packed values that the functions below give in a form that can be read.
-_LEFT_OUT = {"token_hash", "scans", "estimates", "scan", "file"}
+# Secrets, other residents' numbers, and packed values that the functions below give in a readable form.
+_LEFT_OUT = {"token_hash", "listed", "scans", "estimates", "scan", "file"}
 
 
 def table(db: Connection, name: str, resident_id: int) -> Iterator[list[Any]]:

@@ -195,7 +195,7 @@ def test_the_record_says_who_viewed_exported_and_erased_and_outlasts_the_name(si
     team.caregiver.get(resident)
     team.administrator.submit(resident + "/export")
     team.administrator.submit(resident + "/details", name="")  # refused, so it changed nothing
-    entries = audit.entries(site.db, team.id, 10, team.ids["resident_id"])
+    entries = audit.entries(site.db, team.id, 10, audit.Filter(team.ids["resident_id"]))
     assert [(entry.action, email_of(site, team) in entry.actor) for entry in entries] == [
         ("exported everything", False),
         ("viewed the resident", True),

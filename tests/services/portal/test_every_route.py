@@ -17,7 +17,7 @@ from hearthwatch.pipeline.training import train_home
 from hearthwatch.services.portal.app import create_app
 from hearthwatch.services.portal.routing import Access
 from hearthwatch.simulator import simulate_home, simulate_survey
-from hearthwatch.store.people import credentials
+from hearthwatch.store.people import audit, credentials, households
 from hearthwatch.store.people.credentials import Kind
 from hearthwatch.store.scans import models, surveys
 
@@ -149,6 +149,14 @@ def test_a_form_that_is_sent_again_gets_its_first_answer_and_changes_nothing(sit
     assert (again.status_code, again.headers["location"]) == (303, sent.headers["location"])
     assert again.headers.get_list("set-cookie") == sent.headers.get_list("set-cookie")
     assert everything(site.db) == before
+
+
+@each(PAGES)
+def test_whoever_is_shown_a_residents_name_is_among_those_who_have_looked(site, route):
+    team = add_team(site)
+    households.change_resident(site.db, team.ids["resident_id"], "Wilhelmina", "")
+    if "Wilhelmina" in use(team.administrator, route, team).text:
+        assert audit.entries(site.db, team.id, 1, audit.Filter(team.ids["resident_id"]))
 
 
 @each(PAGES)
