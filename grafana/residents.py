@@ -39,7 +39,7 @@ def residents() -> dashboard.Dashboard:
 def triage(title: str, condition: str, height: int) -> table.Panel:
     query = f"""
         SELECT name AS "Resident", status AS "Status", reason AS "Why", handled_by AS "On it",
-               presence AS "Where", to_char(since AT TIME ZONE timezone, 'Dy HH24:MI') AS "Since",
+               presence AS "Where", to_char(team.local_time(since, timezone), 'Dy HH24:MI') AS "Since",
                extract(epoch FROM scan_age)::float8 AS "Last scan", last_presence AS "Last seen",
                open_alerts AS "Open alerts", battery AS "Battery",
                resident_id::text AS id, left(encode(sha256(convert_to(timezone, 'UTF8')), 'hex'), 8) AS zone

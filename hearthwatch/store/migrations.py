@@ -5,6 +5,7 @@ from importlib.resources import files
 from hearthwatch.errors import InputError
 from hearthwatch.store.connection import Connection
 from hearthwatch.store.people import sight
+from hearthwatch.store.zone_offsets import teach_zones_in_use
 
 
 def migrations() -> dict[int, bytes]:
@@ -44,6 +45,8 @@ def migrate(db: Connection, up_to: int | None = None) -> None:
                 db.execute(known[version])
                 db.execute("INSERT INTO migrations (version) VALUES (%s)", (version,))
             sight.make_views(db)
+        if up_to is None:
+            teach_zones_in_use(db)  # an upgrade may have brought newer time-zone data
 
 
 def _begin(db: Connection) -> None:

@@ -56,7 +56,7 @@ pytestmark = pytest.mark.caregivers
 # The tables that hold nothing about any resident.
 IMPERSONAL = {
     *("teams", "team_keys", "people", "credentials", "sign_in_attempts", "traccar_tokens"),
-    *("heartbeats", "job_runs", "watchdog", "expiry", "sealed_answers"),
+    *("heartbeats", "job_runs", "watchdog", "expiry", "zone_offsets", "sealed_answers"),
 }
 
 HOME = simulate_home(access_points=8)

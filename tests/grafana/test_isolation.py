@@ -23,7 +23,10 @@ def session(world):
 
 def calls(db, resident):
     """A call of every function that takes a resident, so that a new one is tested too."""
-    found = db.execute("SELECT proname, pronargs FROM pg_proc WHERE pronamespace = 'team'::regnamespace")
+    found = db.execute(
+        "SELECT proname, pronargs FROM pg_proc WHERE pronamespace = 'team'::regnamespace"
+        " AND proname <> 'local_time'"
+    )
     arguments = [str(resident), "'2000-01-01'", "'2100-01-01'"]
     return [f"SELECT * FROM team.{name}({', '.join(arguments[:count])})" for name, count in found if count]
 

@@ -12,6 +12,7 @@ from hearthwatch.domain.presence import RoomKind
 from hearthwatch.domain.room_kinds import kind_of
 from hearthwatch.errors import InputError
 from hearthwatch.store.connection import Connection, scalar
+from hearthwatch.store.zone_offsets import teach_zone
 
 MAX_ROOMS = 64
 
@@ -68,13 +69,14 @@ def checked_room_name(typed: str) -> str:
 
 
 def checked_timezone(db: Connection, typed: str) -> str:
-    """The live rules need the database to know the zone too, and its list may be older than Python's."""
+    """The name to store. The database must know it too, and its list may be older than Python's."""
     name = parse.time_zone(typed, "time_zone")
     try:
         with db.transaction():
             db.execute("SELECT now() AT TIME ZONE %s", (name,))
     except InvalidParameterValue:
         raise InputError(f"the database does not know {name}; give a zone with the same clock") from None
+    teach_zone(db, name)
     return name
 
 
