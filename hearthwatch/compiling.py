@@ -25,7 +25,10 @@ def kernel(**options: Any) -> Callable[[Function], Function]:
 
     def compiled(function: Function) -> Function:
         function.__qualname__ += f"_{_checksum(function.__module__):08x}"  # numba names the cache's files so
-        return cast(Function, njit(cache=True, **options)(function))
+        try:
+            return cast(Function, njit(cache=True, **options)(function))
+        except RuntimeError:  # numba found no folder that it may write to, so each process compiles afresh
+            return cast(Function, njit(**options)(function))
 
     return compiled
 

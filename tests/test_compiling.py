@@ -31,3 +31,12 @@ def test_a_kernel_is_cached_until_a_file_that_it_reaches_through_imports_changes
     (tmp_path / "rule.py").write_text(RULE)
     (tmp_path / "between.py").write_text("from hearthwatch.constants import MINUTES")
     assert [run(55), run(55), run(20)] == [[b"55", b"0"], [b"55", b"1"], [b"20", b"0"]]
+
+
+def test_a_kernel_runs_where_nothing_can_be_cached(tmp_path):
+    (tmp_path / "rule.py").write_text(RULE)
+    (tmp_path / "between.py").write_text("MINUTES = 55")
+    (nowhere := tmp_path / "__pycache__").touch()  # a file, so that not even root can make a folder in it
+    folders = dict.fromkeys(["NUMBA_CACHE_DIR", "XDG_CACHE_HOME", "HOME"], str(nowhere))
+    command = [sys.executable, "-B", "-c", PROGRAM, tmp_path]
+    assert subprocess.check_output(command, env=os.environ | folders).split() == [b"55", b"0"]
