@@ -24,6 +24,7 @@ ROUTES = [
 
 PASSWORD = "four plain words here"
 ADDRESS = "tgram://123456789:hook-secret/987654321"  # no notifier runs, so nothing is ever sent to it
+SECRET = "A" * 32  # of a second factor, whose `{code}` changes with the time
 NEXT_WEEK = str(to_datetime(wall_clock()).date() + timedelta(days=7))
 R = "/residents/{resident_id:int}"
 
@@ -31,16 +32,31 @@ FORMS = {
     "/sign-out": {},
     "/account/sessions/revoke": {},
     "/account/password": {"current": PASSWORD, "password": "five other plain words here"},
+    "/account/second-factor": {"secret": SECRET, "code": "{code}", "password": PASSWORD},
+    "/account/second-factor/off": {"password": PASSWORD},
     "/account/tokens": {"purpose": "Rota"},
     "/account/tokens/revoke": {"token": "{token_id}"},
-    "/team": {"name": "Kim", "email": "kim{account_id}@care.test", "role": "caregiver"},
+    "/team": {
+        "name": "Kim",
+        "email": "kim{account_id}@care.test",
+        "role": "caregiver",
+        "residents": "everyone",
+    },
     "/team/{account_id:int}/invite": {},
+    "/team/{account_id:int}/reinstate": {},
+    "/team/{account_id:int}/lost-phone": {},
+    "/team/second-factor": {"required": ""},
     "/team/{account_id:int}/role": {"role": "administrator"},
     "/team/{account_id:int}/revoke": {},
     "/alerts/{alert_id:int}": {"answer": "resolve"},
-    "/contacts": {"name": "Kim", "address": ADDRESS},
+    "/contacts": {"name": "Kim", "address": ADDRESS, "residents": "everyone"},
     "/contacts/hours": {"time_zone": "Europe/Paris", "digest": "09:00"},
-    "/contacts/{contact_id:int}": {"name": "Kim", "from": "08:00", "until": "20:00"},
+    "/people/{person_id:int}": {"name": "Kim", "from": "08:00", "until": "20:00", "day_monday": "on"},
+    "/people/{person_id:int}/circles": {"residents": "everyone"},
+    "/people/{person_id:int}/account": {"email": "kim{person_id}@care.test", "role": "caregiver"},
+    R + "/circle": {"person": "{person_id}"},
+    R + "/circle/{person_id:int}/move": {"place": "1"},
+    R + "/circle/{person_id:int}/remove": {},
     "/contacts/{contact_id:int}/move": {"place": "1"},
     "/contacts/{contact_id:int}/remove": {},
     "/contacts/{contact_id:int}/test": {},

@@ -17,9 +17,10 @@ from itertools import count
 from typing import Any
 
 import httpx
+import pyotp
 import typer
 
-from benchmarks.forms import ADDRESS, FORMS, PASSWORD, ROUTES, R
+from benchmarks.forms import ADDRESS, FORMS, PASSWORD, ROUTES, SECRET, R
 from benchmarks.population import HOME, populate
 from hearthwatch.actions.actor import operator
 from hearthwatch.actions.contacts import add_contact
@@ -43,7 +44,12 @@ TARGET_MS = 200  # for a page; an action may hash a password, train or export
 VIEWS_A_DAY = 5  # of each resident, in the record
 SHEET_ROWS = 200
 SCANS_PER_ROOM = 150
-LINKS = {"welcome": Kind.FIRST_RUN, "invitation": Kind.INVITATION, "demo": Kind.DEMO}
+LINKS = {
+    "sign-in": Kind.SIGNING_IN,
+    "welcome": Kind.FIRST_RUN,
+    "invitation": Kind.INVITATION,
+    "demo": Kind.DEMO,
+}
 
 
 def requests() -> list[tuple[str, str]]:
@@ -122,8 +128,11 @@ class Team:
         ids: dict[str, Any] = {"resident_id": resident.id, "home_id": resident.home_id}
         if "watch" in template or "survey" in template:
             ids["watch_id"], _ = watches.pair_watch(db, resident.id, now)
-        if "contact_id" in template:
-            ids["contact_id"] = add_contact(db, operator(wall_clock()), self.id, "Simulated carer", ADDRESS)
+        if "contact_id" in template or "person_id" in template or template.endswith("/circle"):
+            ids["contact_id"] = ids["person_id"] = add_contact(
+                db, operator(now), self.id, f"Simulated carer {turn}", ADDRESS, residents=[str(resident.id)]
+            )
+        ids["code"] = pyotp.TOTP(SECRET).now()
         if template.startswith("/team"):
             ids["account_id"] = self._account(f"second{turn}", Role.CAREGIVER)
         if template.endswith("tokens/revoke"):
@@ -132,7 +141,7 @@ class Team:
         if "alert_id" in template or template.startswith("/a/"):
             ids["alert_id"] = raise_alert(db, resident.id, "long_stay", "urgent", "Simulated.", now, now)
             ids["token"] = issue_link(db, ids["alert_id"], None, now)
-        if kind := LINKS.get(template.split("/")[1]):
+        if "{token" in template and (kind := LINKS.get(template.split("/")[1])):
             ids["token"] = credentials.issue(db, kind, None if kind is Kind.FIRST_RUN else account, now)
             db.execute("UPDATE accounts SET password_hash = NULL")  # or there could be no first run
         if template.endswith("/train"):
@@ -145,6 +154,7 @@ class Team:
         newcomer = {"name": "Kim", "email": f"new{turn}@care.invalid", "team": "New", "password": PASSWORD}
         own = {
             "/sign-in": {"email": f"first{turn}@care.invalid", "password": PASSWORD},
+            "/sign-in/{token:str}": {},
             "/welcome/{token:str}": newcomer,
             "/invitation/{token:str}": newcomer,
             "/a/{token:str}": {"answer": "acknowledge"},

@@ -27,11 +27,8 @@ def find_or_add_person(
     chosen = _chosen(db, team_id, residents or [EVERYONE])
     same = [
         one.id
-        for one in persons.people_of(db, team_id)
-        if parse.comparable(one.name) == parse.comparable(name)
-        and may_be(one)
-        and not one.revoked
-        and _circles_of(db, one) == chosen
+        for one in persons.named(db, team_id, name)
+        if may_be(one) and not one.revoked and _circles_of(db, one) == chosen
     ]
     if len(same) == 1:
         return same[0]
@@ -49,10 +46,12 @@ def choose_circles(db: Connection, actor: Actor, person_id: int, residents: Sequ
 
 def add_to_circle(db: Connection, actor: Actor, resident_id: int, person_id: int) -> None:
     with db.transaction():
+        team = persons.people_of(db, households.resident(db, resident_id).team_id)
+        if person_id not in (one.id for one in team):
+            raise InputError(f"this resident's team has no person {person_id}")
         person = locked_person(db, person_id)
-        added = _chosen(db, person.team_id, [str(resident_id)])
-        if added and (before := _circles_of(db, person)) is not None:
-            _set_circles(db, actor, person, before | added)
+        if (before := _circles_of(db, person)) is not None:
+            _set_circles(db, actor, person, before | {resident_id})
 
 
 def take_out_of_circle(db: Connection, actor: Actor, resident_id: int, person_id: int) -> None:
@@ -95,8 +94,8 @@ def _set_circles(db: Connection, actor: Actor, person: Person, chosen: set[int] 
     if chosen is None:
         actor.record(db, person.team_id, f"put {person.name} in every circle")
         return
-    if person.in_every_circle:
-        actor.record(db, person.team_id, f"kept {person.name} to some circles")
+    if person.in_every_circle and chosen == before:
+        actor.record(db, person.team_id, f"kept {person.name} out of later residents' circles")
     for resident_id in sorted(chosen ^ before):
         did = f"put {person.name} in" if resident_id in chosen else f"took {person.name} out of"
         actor.record(db, person.team_id, f"{did} the circle", resident_id)

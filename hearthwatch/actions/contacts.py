@@ -10,7 +10,7 @@ from hearthwatch.domain import parse
 from hearthwatch.domain.duty import Duty
 from hearthwatch.errors import FieldError, InputError
 from hearthwatch.settings import Settings
-from hearthwatch.store.alerts import alerts, contacts
+from hearthwatch.store.alerts import alerts, contacts, outbox
 from hearthwatch.store.alerts.contacts import Contact
 from hearthwatch.store.connection import Connection
 from hearthwatch.store.people import households, persons
@@ -106,6 +106,16 @@ def send_test(db: Connection, actor: Actor, contact_id: int) -> int:
         contact = _existing(db, contact_id)
         actor.record(db, contact.team_id, f"tested contact {contact_id} ({contact.name})")
         return lifecycle.send_test(db, contact_id, actor.name, actor.now)
+
+
+def report_ringing(db: Connection, actor: Actor, alert_id: int, rang: str) -> None:
+    """Keep whether a test alert sounded through Do Not Disturb: `yes` or `no`."""
+    rings = parse.choice(rang, "rang", ("yes", "no")) == "yes"
+    with db.transaction():
+        test = alerts.lock_alert(db, alert_id)
+        if test and test.contact_id and test.state == "open" and outbox.reached_by(db, alert_id):
+            contacts.set_rings_through(db, test.contact_id, rings)
+            actor.record(db, test.team_id, f"said that test {alert_id} {'rang' if rings else 'was silent'}")
 
 
 def set_team_hours(

@@ -1,7 +1,7 @@
 """What people do to their own account: its password, its sessions and its API tokens."""
 
 from hearthwatch.actions.actor import Actor
-from hearthwatch.actions.passwords import check_password, hash_password
+from hearthwatch.actions.passwords import check_own_password, set_password
 from hearthwatch.domain import parse
 from hearthwatch.errors import InputError
 from hearthwatch.store.connection import Connection
@@ -31,10 +31,9 @@ def sign_out_elsewhere(db: Connection, actor: Actor) -> str:
 def change_password(db: Connection, actor: Actor, current: str, password: str, address: str) -> str:
     """End every session and token, and give a new session's. Call it outside a transaction."""
     account = _own(db, actor)
-    check_password(db, account.email, current, address, actor.now)
-    password_hash = hash_password(password)
+    check_own_password(db, account, current, address, actor.now)
     with db.transaction():
-        accounts.set_password_hash(db, account.id, password_hash)
+        set_password(db, account.id, password)
         actor.record(db, account.team_id, "changed their password")
         return credentials.issue(db, Kind.SESSION, account.id, actor.now)
 

@@ -3,11 +3,15 @@
 Nobody is an actor until they are in, so these take the time instead. Each way gives a new session's token.
 """
 
+from dataclasses import dataclass
+
 from hearthwatch.actions.actor import account_holder
-from hearthwatch.actions.passwords import check_password, hash_password
+from hearthwatch.actions.circles import EVERYONE, find_or_add_person
+from hearthwatch.actions.passwords import check_password, set_password
+from hearthwatch.actions.second_factor import check_code
 from hearthwatch.clock import wall_clock
 from hearthwatch.domain import parse
-from hearthwatch.errors import DeadLinkError, InputError
+from hearthwatch.errors import DeadLinkError
 from hearthwatch.settings import Settings
 from hearthwatch.store.connection import Connection
 from hearthwatch.store.people import accounts, credentials, households
@@ -17,17 +21,33 @@ from hearthwatch.store.people.credentials import Credential, Kind
 _WHAT_NOW = {
     Kind.FIRST_RUN: "Sign in. If there is no account yet, `hearthwatch up` prints a new link when it starts.",
     Kind.INVITATION: "It has been used, or has expired. Ask your administrator for a new one.",
+    Kind.SIGNING_IN: "Too long has passed since you gave your password. Sign in again.",
     Kind.DEMO: "Run the demo again for a new one.",
 }
 
 
-def sign_in(db: Connection, email: str, password: str, address: str, now: int) -> str:
-    """Call it outside a transaction, so that a failure is counted."""
-    email = parse.line(email, "email")
-    check_password(db, email, password, address, now)
-    if account := accounts.find_account(db, email):
+@dataclass(frozen=True, slots=True)
+class Halfway:
+    """The password was right for this account. It opens with `token`, and its second factor if any."""
+
+    account: Account
+    token: str
+
+
+def sign_in(db: Connection, email: str, password: str, address: str, now: int) -> str | list[Halfway]:
+    """Halfway if a code or the choice of a team is needed. Outside a transaction, so that failures count."""
+    opened = check_password(db, parse.line(email, "email"), password, address, now)
+    return _enter_or_ask(db, [accounts.get_account(db, one) for one in opened], now)
+
+
+def finish_signing_in(db: Connection, token: str, code: str, now: int) -> str:
+    """Outside a transaction, so that failures count."""
+    link = live_link(db, Kind.SIGNING_IN, token, now)
+    account = holder_of(db, link)
+    check_code(db, account.id, code, now)
+    with db.transaction():
+        _use_up(db, link)
         return _enter(db, account, "signed in", now)
-    raise InputError("that account is gone")
 
 
 def first_run_link(db: Connection, settings: Settings) -> str | None:
@@ -43,26 +63,29 @@ def become_first_administrator(
     with db.transaction():
         _use_up(db, live_link(db, Kind.FIRST_RUN, token, now))
         team_id = households.ensure_team(db, parse.line(team, "team"))
-        person = parse.email(email, "email"), parse.line(name, "name"), Role.ADMINISTRATOR
-        account_id = accounts.add_account(db, team_id, *person)
-        accounts.set_password_hash(db, account_id, hash_password(password))
+        name = parse.line(name, "name")
+        account_id = find_or_add_person(db, team_id, name, [EVERYONE], lambda person: not person.has_account)
+        accounts.open_account(db, account_id, parse.email(email, "email"), Role.ADMINISTRATOR)
+        set_password(db, account_id, password)
         return _enter(db, accounts.get_account(db, account_id), "became the first administrator", now)
 
 
-def accept_invitation(db: Connection, token: str, password: str, now: int) -> str:
+def accept_invitation(db: Connection, token: str, password: str, now: int) -> str | list[Halfway]:
+    """A new password is no way round a second factor."""
     with db.transaction():
         link = live_link(db, Kind.INVITATION, token, now)
         _use_up(db, link)
         account = holder_of(db, link)
-        accounts.set_password_hash(db, account.id, hash_password(password))
-        return _enter(db, account, "chose a password", now)
+        set_password(db, account.id, password)
+        account_holder(account, now).record(db, account.team_id, "chose a password")
+        return _enter_or_ask(db, [account], now)
 
 
 def demo_link(db: Connection, settings: Settings, team_id: int) -> str:
     """A link that signs in as an administrator of a team of simulated residents, as often as it is opened."""
     email = f"demo-{team_id}@hearthwatch.invalid"
-    if account := accounts.find_account(db, email):
-        account_id = account.id
+    if known := [one for one in accounts.accounts_with(db, email) if one.team_id == team_id]:
+        account_id = known[0].id
     else:
         account_id = accounts.add_account(db, team_id, email, "Demo visitor", Role.ADMINISTRATOR)
     return f"{settings.base_url}/demo/{credentials.replace(db, Kind.DEMO, account_id, wall_clock())}"
@@ -88,6 +111,12 @@ def holder_of(db: Connection, link: Credential) -> Account:
 def _use_up(db: Connection, link: Credential) -> None:
     if not credentials.revoke(db, link.id, link.account_id):
         raise DeadLinkError(_WHAT_NOW[Kind(link.kind)])
+
+
+def _enter_or_ask(db: Connection, opened: list[Account], now: int) -> str | list[Halfway]:
+    if len(opened) == 1 and not opened[0].has_second_factor:
+        return _enter(db, opened[0], "signed in", now)
+    return [Halfway(one, credentials.issue(db, Kind.SIGNING_IN, one.id, now)) for one in opened]
 
 
 def _enter(db: Connection, account: Account, did: str, now: int) -> str:

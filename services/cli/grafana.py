@@ -9,7 +9,9 @@ import httpx
 import typer
 
 from hearthwatch.errors import InputError
+from hearthwatch.store.people.circles import has_narrow_circles
 from hearthwatch.store.people.logins import keyed_teams
+from hearthwatch.text.circles import GRAFANA_SEES_ALL
 
 from ..grafana_api import Route, sync_team
 from .database import database
@@ -60,6 +62,8 @@ def sync(
         for team in teams:
             organisation = sync_team(client, db, team, route)
             print(f"team {team.id}: {url.rstrip('/')}/?orgId={organisation}")
+            if has_narrow_circles(db, team.id):
+                print(f"warning: in team {team.id}, {GRAFANA_SEES_ALL}", file=sys.stderr)
     if not teams:
         print("There are no teams yet: run this again once there is one.", file=sys.stderr)
 

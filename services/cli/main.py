@@ -43,6 +43,7 @@ SECTIONS = {
         "enrol": Command("enrol", "Add many residents from a spreadsheet's CSV."),
         "user": Command("users", "Manage the accounts of caregivers and administrators."),
         "contact": Command("contacts", "Manage who is told of alerts."),
+        "circle": Command("circles", "Say who sees and hears of which resident, and in what order."),
         "alert": Command("alerts", "List, acknowledge, resolve, tune and test alerts."),
         "grafana": Command("grafana", "Give each team its Grafana organisation and dashboards."),
         "scan": Command("scan", "Act as a watch on a Linux device with NetworkManager."),

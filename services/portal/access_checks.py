@@ -23,13 +23,15 @@ from hearthwatch.store.people import accounts, credentials
 from hearthwatch.store.people.accounts import Account
 from hearthwatch.store.people.credentials import Kind
 from hearthwatch.store.people.ownership import owner_of
+from hearthwatch.store.people.sight import within_sight_of
 
 from . import repeats
 from .forms import Form, read_form
 from .listed import residents_in
-from .request_context import SESSION_COOKIE, Reply, RequestContext
+from .request_context import SESSION_COOKIE, Reply, RequestContext, redirect
 
 API_PREFIX = "/api/"
+SECOND_FACTOR_PAGE = "/account/second-factor"
 
 View = Callable[..., Any]  # takes a `RequestContext`, then the request's parameters
 
@@ -73,7 +75,17 @@ def _serve(
             _refuse_other_sites(context)
         with repeats.taking_turns(context):
             # Before admission, since the first answer may have ended the session or erased what is named.
-            return repeats.first_answer(context) or _run(checks, context, view)
+            return repeats.first_answer(context) or _run_in_sight(checks, context, view)
+
+
+def _run_in_sight(checks: Checks, context: RequestContext, view: Callable[[RequestContext], Any]) -> Any:
+    """For someone who is kept to some residents, no query of the checks or the view finds any other."""
+    if checks.access is Access.ANYONE:
+        return _run(checks, context, view)
+    if _must_set_up_second_factor(context):
+        return redirect(SECOND_FACTOR_PAGE)
+    with within_sight_of(context.db, context.account.id):
+        return _run(checks, context, view)
 
 
 def _run(checks: Checks, context: RequestContext, view: Callable[[RequestContext], Any]) -> Any:
@@ -142,6 +154,15 @@ def _refuse_other_sites(context: RequestContext) -> None:
         ours = True
     if not ours:
         raise PermissionDeniedException("That form was sent from another site, so nothing was changed.")
+
+
+def _must_set_up_second_factor(context: RequestContext) -> bool:
+    """A form or a program is refused instead, so that nothing seems to have been done."""
+    if not context.account.needs_second_factor or context.path in (SECOND_FACTOR_PAGE, "/sign-out"):
+        return False
+    if context.request.method == "POST" or _is_api(context.request):
+        raise PermissionDeniedException("Your team requires a second factor. Set it up in the portal first.")
+    return True
 
 
 def _admit(checks: Checks, context: RequestContext) -> int | None:

@@ -9,6 +9,8 @@ import segno
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from hearthwatch.text.circles import how_to_ring, on_duty
+
 from . import formats, wording
 
 
@@ -50,6 +52,8 @@ _FILTERS = (
     formats.hh_mm,
     formats.sentence,
     formats.when,
+    how_to_ring,
+    on_duty,
     wording.place,
     wording.whereabouts,
     pairs,

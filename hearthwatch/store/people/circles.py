@@ -44,6 +44,10 @@ def set_circles(db: Connection, person_id: int, resident_ids: Collection[int] | 
         )
 
 
+def leave_circles(db: Connection, person_id: int) -> None:
+    db.execute("DELETE FROM circle_members WHERE person_id = %s", (person_id,))
+
+
 def set_circle_order(db: Connection, resident_id: int, person_ids: Sequence[int]) -> None:
     """From now on this circle has an order of its own, which the team's does not change."""
     db.execute(

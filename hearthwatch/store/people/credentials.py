@@ -13,6 +13,7 @@ from hearthwatch.store.connection import Connection, scalar
 
 class Kind(StrEnum):
     SESSION = "session"
+    SIGNING_IN = "signing_in"  # the password was right, and a code or the choice of a team is awaited
     API = "api"
     INVITATION = "invitation"  # to choose a password, the first time or after forgetting it
     DEMO = "demo"
@@ -21,6 +22,7 @@ class Kind(StrEnum):
 
 LIFETIMES = {
     Kind.SESSION: 30 * DAY,  # a relative should not need a password each time that they worry
+    Kind.SIGNING_IN: 10 * MINUTE,  # time to find the phone
     Kind.API: 365 * DAY,
     Kind.INVITATION: 3 * DAY,  # over a weekend
     Kind.DEMO: 7 * DAY,
@@ -91,6 +93,15 @@ def revoke_all(db: Connection, kind: Kind, account_id: int | None) -> None:
     )
 
 
+def mark_issuer(db: Connection, token: str, account_id: int | None) -> None:
+    db.execute("UPDATE credentials SET issued_by = %s WHERE token_hash = %s", (account_id, _digest(token)))
+
+
+def revoke_issued_by(db: Connection, account_id: int) -> None:
+    """The password links that they made for others, of which they may have kept a copy."""
+    db.execute("DELETE FROM credentials WHERE issued_by = %s", (account_id,))
+
+
 def count_attempt(db: Connection, key: str, now: int) -> int:
     """Add one to the attempts under this key in the current window, and give their number."""
     db.execute("DELETE FROM sign_in_attempts WHERE first_at <= from_millis(%s)", (now - ATTEMPT_WINDOW,))
@@ -104,6 +115,10 @@ def count_attempt(db: Connection, key: str, now: int) -> int:
 
 def uncount_attempt(db: Connection, key: str) -> None:
     db.execute("UPDATE sign_in_attempts SET attempts = attempts - 1 WHERE key_hash = %s", (_digest(key),))
+
+
+def forget_attempts(db: Connection, key: str) -> None:
+    db.execute("DELETE FROM sign_in_attempts WHERE key_hash = %s", (_digest(key),))
 
 
 def _digest(secret: str) -> bytes:

@@ -18,6 +18,7 @@ _OWNERS: dict[str, LiteralString] = {
     "alert": "SELECT team_id, resident_id FROM alerts WHERE id = %s",
     "contact": "SELECT team_id, NULL FROM contacts WHERE id = %s",
     "home": "SELECT team_id, NULL FROM homes WHERE id = %s",
+    "person": "SELECT team_id, NULL FROM people WHERE id = %s",
     "resident": _RESIDENTS + " WHERE r.id = %s",
     "watch": _RESIDENTS + " JOIN watches w ON w.resident_id = r.id WHERE w.id = %s",
 }

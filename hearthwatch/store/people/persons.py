@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from psycopg.rows import args_row
 
+from hearthwatch.domain.parse import comparable
 from hearthwatch.errors import InputError
 from hearthwatch.store.connection import Connection, scalar
 
@@ -46,6 +47,10 @@ def person(db: Connection, person_id: int) -> Person:
 def people_of(db: Connection, team_id: int) -> list[Person]:
     cursor = db.cursor(row_factory=args_row(Person))
     return cursor.execute(_PEOPLE + "WHERE team_id = %s ORDER BY name, id", (team_id,)).fetchall()
+
+
+def named(db: Connection, team_id: int, name: str) -> list[Person]:
+    return [one for one in people_of(db, team_id) if comparable(one.name) == comparable(name)]
 
 
 def rename(db: Connection, person_id: int, name: str) -> None:

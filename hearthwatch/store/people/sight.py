@@ -35,13 +35,15 @@ _BY_COLUMN = {
 
 
 @contextmanager
-def within_sight_of(db: Connection, person_id: int) -> Iterator[None]:
+def within_sight_of(db: Connection, person_id: int | None) -> Iterator[None]:
     """Show only the residents in whose circles the person is, their homes, and the others in those circles.
 
-    An administrator, and anyone who is in every circle, sees the whole team: for them nothing changes.
+    Nothing changes for an administrator, for anyone who is in every circle, or without a person.
     """
-    narrowed = db.execute(
-        """
+    narrowed = (
+        person_id is not None
+        and db.execute(
+            """
         WITH theirs AS (SELECT resident_id FROM circles WHERE person_id = %(person)s)
         SELECT set_config('hearthwatch.residents_in_sight', ARRAY(TABLE theirs)::text, false),
                set_config('hearthwatch.homes_in_sight',
@@ -56,8 +58,9 @@ def within_sight_of(db: Connection, person_id: int) -> Iterator[None]:
             SELECT FROM people
             WHERE id = %(person)s AND revoked_at IS NULL AND (in_every_circle OR role = 'administrator'))
         """,
-        {"person": person_id},
-    ).rowcount
+            {"person": person_id},
+        ).rowcount
+    )
     try:
         yield
     finally:

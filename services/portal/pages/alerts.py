@@ -2,10 +2,12 @@
 
 from hearthwatch.actions.actor import Actor, link_holder
 from hearthwatch.actions.answering import answer_alert
+from hearthwatch.actions.contacts import report_ringing
 from hearthwatch.errors import DeadLinkError
 from hearthwatch.store.alerts import alerts
 from hearthwatch.store.alerts.alert_links import Link, follow_link
 from hearthwatch.store.people import households
+from hearthwatch.store.people.sight import within_sight_of
 from hearthwatch.store.reports import overview
 
 from ..health import health
@@ -48,7 +50,8 @@ def link_page(context: RequestContext, token: str) -> Reply:
     alert = found(alerts.find_alert(context.db, link.alert_id))
     reader = link_holder(link.who, context.now)
     reader.record_view(context.db, alert.team_id, f"viewed alert {alert.id}", alert.resident_id)
-    return _show(context, link.alert_id, f"/a/{token}", link)
+    with within_sight_of(context.db, link.contact_id):
+        return _show(context, link.alert_id, f"/a/{token}", link)
 
 
 @routes.post("/a/{token:str}", link_page, access=Access.ANYONE)
@@ -59,6 +62,8 @@ def answer_by_link(context: RequestContext, token: str) -> Reply:
 
 def _answer(context: RequestContext, actor: Actor, alert_id: int, address: str) -> Reply:
     answer = context.form["answer"]
+    if context.form["rang"]:
+        report_ringing(context.db, actor, alert_id, context.form["rang"])
     if answer_alert(context.db, actor, alert_id, answer, context.form["note"]):
         return context.done(address, f"{answer.strip().capitalize()}d. Thank you.")
     return context.done(address, "Somebody had already answered it.")

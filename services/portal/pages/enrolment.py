@@ -83,7 +83,7 @@ def checklist_page(context: RequestContext, resident_id: int) -> Reply:
         unlearned=[room.name for room in rooms if room.number not in learned],
         consents=privacy.consents(db, resident_id),
         paired=any(watch.revoked_at is None for watch in watches.watches(db, resident_id)),
-        contacts=contacts.contacts_of(db, context.team_id),
+        contacts=contacts.contacts_in_circle(db, resident_id),
     )
 
 

@@ -7,9 +7,10 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 
 import httpx
+import pyotp
 from argon2 import PasswordHasher, profiles
 
-from benchmarks.forms import ADDRESS, PASSWORD
+from benchmarks.forms import ADDRESS, PASSWORD, SECRET
 from hearthwatch.actions.actor import operator
 from hearthwatch.actions.contacts import add_contact
 from hearthwatch.alerts.lifecycle import raise_alert
@@ -57,6 +58,7 @@ class Team:
     caregiver: Client
 
     def path(self, template):
+        self.ids["code"] = pyotp.TOTP(SECRET).now()
         return re.sub(r"{(\w+)(:int)?}", lambda found: str(self.ids[found[1]]), template)
 
 
@@ -105,5 +107,6 @@ class Installation:
             "account_id": self.add_account(team_id, Role.CAREGIVER, name),
             "administrator_id": self.add_account(team_id, Role.ADMINISTRATOR, name),
         }
+        ids["person_id"] = ids["contact_id"]
         administrator, caregiver = (self.signed_in(ids[who]) for who in ("administrator_id", "account_id"))
         return Team(team_id, ids, watch_token, administrator, caregiver)

@@ -17,7 +17,7 @@ from hearthwatch.pipeline.training import train_home
 from hearthwatch.services.portal.app import create_app
 from hearthwatch.services.portal.routing import Access
 from hearthwatch.simulator import simulate_home, simulate_survey
-from hearthwatch.store.people import audit, credentials, households
+from hearthwatch.store.people import audit, circles, credentials, households
 from hearthwatch.store.people.credentials import Kind
 from hearthwatch.store.scans import models, surveys
 
@@ -27,6 +27,7 @@ pytestmark = pytest.mark.caregivers
 
 OPEN_TO_ANYONE = {
     "/sign-in",
+    "/sign-in/{token:str}",
     "/welcome/{token:str}",
     "/invitation/{token:str}",
     "/demo/{token:str}",
@@ -125,6 +126,8 @@ def ready_for(site, route):
         survey_and_train(site, team)
     if route.path.endswith("/resume"):
         team.caregiver.submit(team.path(R + "/pause"), **FORMS[R + "/pause"])
+    if route.path == R + "/circle":
+        team.administrator.submit(team.path(R + "/circle/{person_id}/remove"))
     return team
 
 
@@ -180,6 +183,50 @@ def test_no_page_shows_anything_of_another_team(ours, theirs, route):
     answer = ours.administrator.get(ours.path(route.path), params=query)
     assert answer.status_code == 200
     assert "zebedee" not in answer.text.lower()
+
+
+def add_agency(site):
+    """A team whose caregiver is in one resident's circle. Gives it, and the things of the other, Zebedee."""
+    team, neighbour = add_team(site), add_team(site, "Zebedee")
+    survey_and_train(site, neighbour)
+    for table in ("homes", "alerts", "people"):
+        site.db.execute(f"UPDATE {table} SET team_id = %s WHERE team_id = %s", (team.id, neighbour.id))
+    site.db.execute("UPDATE people SET failing_since = now() WHERE id = %(contact_id)s", neighbour.ids)
+    for side in (team, neighbour):
+        for who in ("account_id", "contact_id", "administrator_id"):
+            circles.set_circles(site.db, side.ids[who], [side.ids["resident_id"]])
+    token = credentials.issue(site.db, Kind.API, team.ids["account_id"], site.clock())
+    team.caregiver.api_headers = {"Authorization": f"Bearer {token}"}
+    team.ids["token_id"] = credentials.find(site.db, Kind.API, token, site.clock()).id
+    return team, neighbour
+
+
+@pytest.fixture(scope="module")
+def agency(installation):
+    return add_agency(installation)
+
+
+@each([route for route in GUARDED if "{" in route.path])
+def test_a_resident_outside_ones_circle_cannot_be_read_or_changed(site, agency, route):
+    team, neighbour = agency
+    before = everything(site.db)
+    assert use(team.caregiver, route, neighbour).status_code == 404
+    assert everything(site.db) == before
+
+
+@each([route for route in GUARDED if route.access is Access.MEMBER])
+def test_it_works_within_ones_circle_and_shows_nobody_outside_it(site, agency, route):
+    team, _ = agency if route.method == "GET" else add_agency(site)
+    answer = use(team.caregiver, route, team)
+    assert answer.status_code in (200, 303), words(answer)
+    assert "zebedee" not in answer.text.lower()
+
+
+def test_an_administrator_sees_every_resident_whatever_their_circles(agency):
+    team, _ = agency
+    for path in ("/", "/alerts", "/contacts", "/api/v1/residents"):
+        assert "Robin" in team.caregiver.get(path).text
+        assert "Zebedee" in team.administrator.get(path).text
 
 
 def test_a_form_cannot_name_another_teams_watch_or_token(site, ours, theirs):

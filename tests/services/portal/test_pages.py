@@ -142,13 +142,13 @@ def test_contacts_can_be_reordered_and_given_hours_and_their_address_is_never_sh
     team.administrator.submit(f"/contacts/{kim.id}/move", place=1)
     page = team.caregiver.read("/contacts")
     assert page.index("on duty 20:00 to 08:00") < page.index("always on duty")
-    assert "hook-secret" not in team.administrator.get(f"/contacts/{kim.id}").text
+    assert "hook-secret" not in team.administrator.get(f"/people/{kim.id}").text
 
 
 def test_one_team_of_several_cannot_have_alerts_sent_into_the_servers_own_network(site, team):
     site.add_team()
     inside = site.url.replace("http", "json")
-    for path in ("/contacts", team.path("/contacts/{contact_id}")):
+    for path in ("/contacts", team.path("/people/{person_id}")):
         assert "private network" in words(team.administrator.submit(path, name="Kim", address=inside))
 
 
