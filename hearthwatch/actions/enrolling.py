@@ -10,6 +10,7 @@ from typing import TextIO
 
 from hearthwatch.actions.actor import Actor
 from hearthwatch.domain import parse
+from hearthwatch.domain.parse import comparable
 from hearthwatch.errors import FieldError, InputError
 from hearthwatch.files.header import Header, quoted, read_header, with_meanings
 from hearthwatch.files.lines import name_of, read_lines
@@ -103,24 +104,19 @@ def write_tokens(stream: TextIO, enrolled: Iterable[Enrolled]) -> None:
 
 
 class _Team:
-    """A team's homes and residents, as rows are added. Rows that name the same home share it."""
+    """A team's homes and residents, as rows are added."""
 
     def __init__(self, db: Connection, team_id: int) -> None:
         self._db, self._id = db, team_id
-        homes = {home.id: home for home in households.homes(db, team_id)}
         self._homes: dict[str, list[households.Home]] = {}
-        for home in homes.values():
-            self._homes.setdefault(home.name.casefold(), []).append(home)
-        self._residents = {(r.home_id, r.name.casefold()) for r in households.residents(db, team_id)}
+        for home in households.homes(db, team_id):
+            self._homes.setdefault(comparable(home.name), []).append(home)
+        self._new_homes: set[int] = set()
+        self._residents = {(r.home_id, comparable(r.name)) for r in households.residents(db, team_id)}
 
     def add(self, row: _Row, now: int) -> Enrolled:
         home = self._home(row if row.home else replace(row, home=row.name))
-        if (home.id, row.name.casefold()) in self._residents:
-            raise InputError(
-                "this resident is already enrolled, or in a row above; "
-                "for another person of the same name, give a different home or address"
-            )
-        self._residents.add((home.id, row.name.casefold()))
+        self._residents.add((home.id, comparable(row.name)))
         households.add_rooms(self._db, home.id, row.rooms.splitlines())
         resident_id = households.add_resident(self._db, home.id, row.name, row.phone)
         token = ""
@@ -131,15 +127,31 @@ class _Team:
         return Enrolled(resident_id, home.id, row.name, home.name, home.address, token)
 
     def _home(self, row: _Row) -> households.Home:
-        """The home of that name at that address: two streets can each have a Flat 1."""
-        namesakes = self._homes.setdefault(row.home.casefold(), [])
-        found = [home for home in namesakes if row.address.casefold() in ("", home.address.casefold())]
-        if len(found) > 1:
-            raise InputError("several homes have this name; give the address, or another name")
+        """The home of that name at that address: two streets can each have a Flat 1.
+
+        Without an address, a row shares only a home that this file has added without one. To guess
+        otherwise could send help to a stranger's door.
+        """
+        namesakes = self._homes.setdefault(comparable(row.home), [])
+        found = [home for home in namesakes if comparable(row.address) in ("", comparable(home.address))]
+        if any((home.id, comparable(row.name)) in self._residents for home in found):
+            raise InputError(
+                "this resident is already enrolled, or in a row above; "
+                "for another person of the same name, give a different home or address"
+            )
         if not found:
             home_id = households.add_home(self._db, self._id, row.home, row.timezone, row.address)
+            self._new_homes.add(home_id)
             namesakes.append(households.home(self._db, home_id))
             return namesakes[-1]
+        if not row.address and any(home.address or home.id not in self._new_homes for home in found):
+            where = f" at {found[0].address}" if found[0].address else ""
+            raise InputError(
+                f"there is already a home {found[0].name!r}{where}. Is this the same one? "
+                "Give the address, or add them on that home's page"
+            )
+        if len(found) > 1:
+            raise InputError("several homes have this name and address; rename one of them")
         if found[0].timezone != row.timezone:
             raise InputError(f"the home of this name is in {found[0].timezone}, not {row.timezone}")
         return found[0]

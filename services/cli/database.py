@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 from hearthwatch.actions.actor import COMMAND_LINE, Actor, operator
 from hearthwatch.actions.teams import FIRST_TEAM, add_team, caring_teams
 from hearthwatch.clock import to_datetime, wall_clock
+from hearthwatch.domain.parse import comparable
 from hearthwatch.errors import InputError
 from hearthwatch.settings import read_settings
 from hearthwatch.store.connection import Connection, connect
@@ -33,7 +34,7 @@ def team_id(db: Connection, typed: str | None) -> int:
     if typed is None:
         found = caring_teams(db) or teams
     else:
-        found = [team for team in teams if typed.lower() in (str(team.id), team.name.lower())]
+        found = [team for team in teams if comparable(typed) in (str(team.id), comparable(team.name))]
     if len(found) != 1:
         known = ", ".join(f"{team.id} ({team.name})" for team in teams)
         raise InputError(f"choose a team with --team; the teams are: {known or 'none (see `team add`)'}")

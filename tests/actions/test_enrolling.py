@@ -83,6 +83,27 @@ def test_rows_share_a_home_only_if_they_name_it_at_one_address(db, team):
     assert [homes.index(home) for home in homes] == [0, 0, 2, 3, 4]
 
 
+@pytest.mark.parametrize("address", ["1 North St", ""])
+def test_a_row_without_an_address_is_asked_whether_it_means_the_teams_home_of_that_name(db, team, address):
+    households.add_home(db, team, "Flat 1", "UTC", address)
+    with pytest.raises(InputError, match=r"row 2: there is already a home 'Flat 1'.* Is this the same one"):
+        enrol(db, OPERATOR, team, b"name,home,timezone\nKim,flat 1,UTC\n")
+
+
+def test_rows_without_an_address_share_only_a_home_that_their_file_gave_none(db, team):
+    heading = "name,home,address,timezone\n"
+    with pytest.raises(InputError, match="row 3: there is already a home 'Flat 1' at North St"):
+        enrol(db, OPERATOR, team, f"{heading}A,Flat 1,North St,UTC\nB,Flat 1,,UTC\n".encode())
+    first, second = enrol(db, OPERATOR, team, f"{heading}A,Flat 1,,UTC\nB,Flat 1,,UTC\n".encode())
+    assert first.home_id == second.home_id
+
+
+def test_a_curled_apostrophe_does_not_make_another_person(db, team):
+    enrol(db, OPERATOR, team, b"name,timezone\nPat O'Neil,UTC\n")
+    with pytest.raises(InputError, match="already enrolled"):
+        enrol(db, OPERATOR, team, "name,timezone\nPat O\u2019Neil,UTC\n".encode())
+
+
 def test_another_teams_home_is_never_joined(db, team):
     (ours,) = enrol(db, OPERATOR, team, EXAMPLE.encode())
     (theirs,) = enrol(db, OPERATOR, households.ensure_team(db, "another"), EXAMPLE.encode())
