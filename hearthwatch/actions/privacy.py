@@ -4,8 +4,10 @@ from hearthwatch.actions.actor import Actor
 from hearthwatch.alerts import pauses
 from hearthwatch.domain import parse
 from hearthwatch.errors import FieldError
+from hearthwatch.store.alerts import contacts, outbox
 from hearthwatch.store.connection import Connection
 from hearthwatch.store.people import households, privacy
+from hearthwatch.text.notifications import erasure_notice
 
 
 def record_consent(
@@ -23,10 +25,13 @@ def record_consent(
 
 
 def erase_resident(db: Connection, actor: Actor, resident_id: int, name: str) -> None:
-    """Delete all that is stored about them, if `name` confirms who is meant."""
+    """Delete all that is stored about them, if `name` confirms who is meant, and tell their contacts."""
     resident = households.resident(db, resident_id)
     if parse.comparable(name) != parse.comparable(resident.name):
         raise FieldError("name", "does not match the name that is shown")
     with db.transaction():
+        if not resident.recorded:
+            circle = [contact.id for contact in contacts.contacts_in_circle(db, resident_id)]
+            outbox.queue_notice_of_erasure(db, circle, *erasure_notice(resident.name, actor.name), actor.now)
         privacy.erase_resident(db, resident_id)
         actor.record(db, resident.team_id, f"erased resident {resident_id}")

@@ -69,6 +69,14 @@ def digest_message(alerts: Sequence[Alert], address: str) -> Message:
     return Message(f"Hearthwatch: {len(alerts)} to review", "\n".join([*lines, f"Details: {address}"]))
 
 
+def erasure_notice(resident: str, who: str) -> tuple[str, str]:
+    """Its title and body."""
+    return (
+        f"No longer monitored: {resident}",
+        f"Their records were erased by {who}. Nobody is watching now, and no alerts will be raised.",
+    )
+
+
 def local_time(time: int, timezone: str) -> str:
     moment = to_datetime(time).astimezone(ZoneInfo(timezone))
     return f"{moment:%a} {moment.day} {moment:%b %H:%M}"

@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import re
 import stat
 import time
 import tracemalloc
@@ -16,6 +17,7 @@ from typer.testing import CliRunner
 from hearthwatch.actions import contacts
 from hearthwatch.actions.actor import operator
 from hearthwatch.actions.export import export_resident
+from hearthwatch.actions.privacy import erase_resident as erase_when_named
 from hearthwatch.actions.privacy import record_consent
 from hearthwatch.alerts import lifecycle, pauses
 from hearthwatch.alerts.calls import hear_alarm
@@ -44,6 +46,7 @@ from hearthwatch.simulator import (
     simulate_uploads,
 )
 from hearthwatch.store import tables
+from hearthwatch.store.alerts import outbox
 from hearthwatch.store.alerts.alert_links import issue_link
 from hearthwatch.store.connection import connect
 from hearthwatch.store.people import audit, care_watches, circles, households, personal_data, privacy, watches
@@ -165,6 +168,27 @@ def test_an_export_holds_their_rows_of_every_table_and_no_housemates_and_no_secr
         assert secret.encode() not in text
 
 
+def test_an_export_opens_with_a_page_for_its_resident_and_holds_no_hex(db):
+    resident = live(db, add_resident(db, add_home(db), "<b>Quillon</b>"))
+    archive = export(db, resident)
+    assert archive.namelist()[0] == "index.html"
+    page = " ".join(archive.read("index.html").decode().split())
+    for said in (
+        "&lt;b&gt;Quillon",
+        "1 Larch Row",
+        "Given by",
+        "In the bathroom.",
+        "<td>Carer</td>",
+        "4 Jan 2027",
+    ):
+        assert said in page
+    assert re.search(r"bedroom \d+ (h|min)|living room \d+ (h|min)", page)
+    assert [
+        name for name in archive.namelist() if name.endswith(".csv") and b"\\x" in archive.read(name)
+    ] == []
+    assert sheet(archive, "tables/set_aside.csv")[0]["message"] == "<b>Quillon</b>"
+
+
 def test_an_export_is_read_back_by_locate_and_rhythm(db):
     resident = add_resident(db, add_home(db))
     process_batch(db, ModelCache(), arrivals(db, resident), NOW)
@@ -225,6 +249,23 @@ def test_erasure_leaves_no_trace_of_them_and_changes_nothing_of_anyone_else(db):
     for secret in SECRETS:
         assert secret not in str(after)
         assert secret.encode().hex() not in str(after)
+
+
+def test_contacts_hear_of_an_erasure_even_late_and_the_notice_then_forgets_the_name(
+    db, new_family, webhook, deliver, noon
+):
+    family = new_family("Pat O'Neil")
+    anna = family.contact("Anna", webhook.url("anna"))
+    erase_when_named(db, operator(noon, "Sam"), family.resident, "pat o\u2019neil")
+    webhook.statuses["anna"] = 500
+    deliver(noon)
+    outbox.queue_notice(db, [anna], "Monitoring has stopped", "Other news.", noon)
+    webhook.statuses["anna"] = 200
+    deliver(noon + HOUR)
+    told = [message for message in webhook.got("anna") if "O'Neil" in message["title"]]
+    assert len(told) == 2
+    assert "erased by Sam. Nobody is watching now" in told[-1]["message"]
+    assert "Neil" not in str(everything(db))
 
 
 def test_a_shared_home_stays_until_its_last_resident_is_erased(db):

@@ -96,7 +96,7 @@ def queue_notice(
         """
         UPDATE deliveries SET due_at = NULL
         WHERE due_at IS NOT NULL AND purpose = 'notice' AND resident_id IS NOT DISTINCT FROM %s
-          AND coalesce(contact_id, 0) IN (SELECT unnest(%s::integer[]))
+          AND NOT of_erasure AND coalesce(contact_id, 0) IN (SELECT unnest(%s::integer[]))
         """,
         (resident_id, list(recipients)),
     )
@@ -108,6 +108,19 @@ def queue_notice(
         FROM from_millis(%s) AS at, unnest(%s::integer[]) AS recipient
         """,
         (resident_id, title, body, urgent, incident, now, list(recipients)),
+    )
+
+
+def queue_notice_of_erasure(
+    db: Connection, contact_ids: Collection[int], title: str, body: str, now: int
+) -> None:
+    """It outlives its resident and no other notice replaces it. Its words are kept only until it is sent."""
+    db.execute(
+        """
+        INSERT INTO deliveries (contact_id, purpose, of_erasure, title, body, created_at, due_at)
+        SELECT id, 'notice', true, %s, %s, at, at FROM from_millis(%s) AS at, unnest(%s::integer[]) AS id
+        """,
+        (title, body, now, list(contact_ids)),
     )
 
 

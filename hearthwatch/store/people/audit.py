@@ -30,6 +30,13 @@ class Filter:
     before_id: int | None = None
 
 
+@dataclass(frozen=True, slots=True)
+class Reader:
+    actor: str
+    times: int
+    last_at: int
+
+
 EVERYTHING = Filter()
 
 
@@ -90,3 +97,14 @@ def entries(db: Connection, team_id: int, limit: int, wanted: Filter = EVERYTHIN
         )
         .fetchall()
     )
+
+
+def readers(db: Connection, resident_id: int) -> list[Reader]:
+    """Everyone whom the record has for this resident, the latest first."""
+    rows = db.execute(
+        """SELECT actor, count(*), to_millis(max(at)) FROM audit
+           WHERE resident_id = %(resident)s OR listed @> ARRAY[%(resident)s::integer]
+           GROUP BY actor ORDER BY 3 DESC""",
+        {"resident": resident_id},
+    )
+    return [Reader(*row) for row in rows]

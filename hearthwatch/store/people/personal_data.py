@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
+from psycopg.postgres import types
+
 from hearthwatch.store.connection import Connection
 
 _THEIRS = "resident_id = %(resident)s"
@@ -25,17 +27,24 @@ TABLES = {
     "deliveries": f"{_THEIRS} OR {_THEIR_ALERTS}",
 }
 
-# Secrets, other residents' numbers, and packed values that the functions below give in a readable form.
-_LEFT_OUT = {"token_hash", "listed", "scans", "estimates", "scan", "file"}
+# Bytes are left out of a table: they are a secret's hash, are made readable by the functions below, or
+# are working state that is made from those. Only a message that was set aside is given, as text.
+_BYTES = types["bytea"].oid
+_AS_TEXT = {"message": "encode(t.message, 'escape')"}
+_OF_OTHERS = {"listed"}
 
 
 def table(db: Connection, name: str, resident_id: int) -> Iterator[list[Any]]:
     """The names of its columns, then the resident's rows as JSON values."""
     described = db.execute(f"SELECT * FROM {name} LIMIT 0", prepare=False).description or ()
-    columns = [column.name for column in described if column.name not in _LEFT_OUT]
-    yield columns
-    cells = ", ".join(f't."{column}"' for column in columns)
-    query = f"SELECT to_json(ROW({cells})) FROM {name} t WHERE {TABLES[name]}"
+    cells = {
+        column.name: _AS_TEXT.get(column.name) if column.type_code == _BYTES else f't."{column.name}"'
+        for column in described
+        if column.name not in _OF_OTHERS
+    }
+    given = {column: cell for column, cell in cells.items() if cell}
+    yield list(given)
+    query = f"SELECT to_json(ROW({', '.join(given.values())})) FROM {name} t WHERE {TABLES[name]}"
     for (row,) in _rows(db, query, resident_id):
         yield list(row.values())
 
