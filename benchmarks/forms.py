@@ -72,6 +72,8 @@ FORMS = {
     R + "/pause": {"until": NEXT_WEEK},
     R + "/resume": {},
     R + "/rules": {"bathroom_minutes": "45"},
+    R + "/move": {"to": "{other_home_id}"},
+    R + "/move/new": {"home": "Flat 3", "time_zone": "UTC", "rooms": "bedroom, hall"},
     R + "/details": {"name": "Kim"},
     R + "/charging": {"room": "bedroom", "from": "22:00", "until": "07:00"},
     R + "/watches": {},

@@ -66,7 +66,10 @@ def requests() -> list[tuple[str, str]]:
     every = [(route.method, route.path) for route in ROUTES if not route.path.startswith("/result/")] + [
         ("GET", path) for path in largest
     ]
-    return sorted(every, key=lambda one: (one[0], one[1].endswith("/erase"), one[1].endswith("/enrol")))
+    return sorted(
+        every,
+        key=lambda one: (one[0], R + "/move" in one[1], one[1].endswith("/erase"), one[1].endswith("/enrol")),
+    )
 
 
 @dataclass
@@ -132,6 +135,8 @@ class Team:
             ids["contact_id"] = ids["person_id"] = add_contact(
                 db, operator(now), self.id, f"Simulated carer {turn}", ADDRESS, residents=[str(resident.id)]
             )
+        if template == R + "/move":
+            ids["other_home_id"] = households.add_home(db, self.id, "Simulated home", "UTC")
         ids["code"] = pyotp.TOTP(SECRET).now()
         if template.startswith("/team"):
             ids["account_id"] = self._account(f"second{turn}", Role.CAREGIVER)

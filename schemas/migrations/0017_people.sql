@@ -60,6 +60,8 @@ SELECT id, team_id, position, name, url, channel, trusted, duty_days, duty_from,
        tested_at, rings_through, delivered_at, failing_since, failure
 FROM people WHERE url IS NOT NULL;
 
+ALTER TABLE residents ADD moved_at timestamptz; -- into their home. Earlier scans are never settled again
+
 ALTER TABLE teams ADD requires_second_factor boolean NOT NULL DEFAULT false;
 
 -- Those whom an administrator has put in a resident's circle, or given a place in it.

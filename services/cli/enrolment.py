@@ -6,10 +6,11 @@ from typing import Annotated
 
 import typer
 
-from hearthwatch.actions import care_watches, homes, pairing, residents, surveying, teams
+from hearthwatch.actions import care_watches, homes, moving, pairing, residents, surveying, teams
 from hearthwatch.clock import wall_clock
 from hearthwatch.domain import parse
 from hearthwatch.domain.presence import RoomKind
+from hearthwatch.errors import InputError
 from hearthwatch.files.writing import write_rows
 from hearthwatch.localization import methods
 from hearthwatch.protocols.care_watch.commands import pointing_sms
@@ -142,6 +143,23 @@ def add_resident(
     """Add a resident, and print their id."""
     with database() as db:
         print(residents.add_resident(db, at_the_terminal(), home, name, phone))
+
+
+@resident.command("move")
+def move_resident(
+    resident_id: ResidentId,
+    home: Annotated[int | None, typer.Option(help="Another home, of any team.")] = None,
+    team: Annotated[str | None, typer.Option(help="Another team, to which their home goes too.")] = None,
+    housemates: Annotated[bool, typer.Option("--housemates", help="With --team: move them all.")] = False,
+) -> None:
+    """Move a resident, with their watch and their history."""
+    if (home is None) == (team is None):
+        raise InputError("give either --home or --team")
+    with database() as db:
+        if home is None:
+            moving.move_to_team(db, at_the_terminal(), resident_id, team_id(db, team), housemates=housemates)
+        else:
+            moving.move_to_home(db, at_the_terminal(), resident_id, home)
 
 
 @resident.command("list")

@@ -91,14 +91,14 @@ def queue_notice(
     urgent: bool = False,
     incident: str | None = None,
 ) -> None:
-    """It replaces unsent notices on its subject, a resident or all monitoring: a retry would be old news."""
+    """It replaces unsent notices on its subject, its resident or its incident: a retry would be old news."""
     db.execute(
         """
         UPDATE deliveries SET due_at = NULL
-        WHERE due_at IS NOT NULL AND purpose = 'notice' AND resident_id IS NOT DISTINCT FROM %s
-          AND NOT of_erasure AND coalesce(contact_id, 0) IN (SELECT unnest(%s::integer[]))
+        WHERE due_at IS NOT NULL AND purpose = 'notice' AND (resident_id = %s OR incident = %s)
+          AND coalesce(contact_id, 0) IN (SELECT unnest(%s::integer[]))
         """,
-        (resident_id, list(recipients)),
+        (resident_id, incident, list(recipients)),
     )
     db.execute(
         """

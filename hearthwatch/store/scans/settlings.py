@@ -72,6 +72,7 @@ def claim(db: Connection, resident_ids: Collection[int], *, wait: bool) -> list[
         ).fetchall()
     )
     _wind_back(db, ids)
+    _skip_to_move(db, ids)
     rows = db.execute(
         """SELECT r.id, to_millis(newest_at), h.model_id, to_millis(settled_until), progress,
                   CASE WHEN settled_until >= newest_at - interval '1 hour'
@@ -140,6 +141,16 @@ def save(db: Connection, settled: Collection[Settled], stays: Collection[Settled
 
 def postpone(db: Connection, resident_id: int, now: int) -> None:
     db.execute("UPDATE settlings SET ran_at = from_millis(%s) WHERE resident_id = %s", (now, resident_id))
+
+
+def _skip_to_move(db: Connection, resident_ids: list[int]) -> None:
+    """A home's model cannot place the scans from before its resident moved in, so their stays are frozen."""
+    db.execute(
+        """UPDATE settlings SET settled_until = moved_at, progress = NULL FROM residents
+           WHERE resident_id = ANY(%s) AND id = resident_id
+             AND moved_at > coalesce(settled_until, '-infinity')""",
+        (resident_ids,),
+    )
 
 
 def _wind_back(db: Connection, resident_ids: list[int]) -> None:

@@ -107,6 +107,7 @@ class Installation:
             "account_id": self.add_account(team_id, Role.CAREGIVER, name),
             "administrator_id": self.add_account(team_id, Role.ADMINISTRATOR, name),
         }
+        ids["other_home_id"] = households.add_home(db, team_id, name, "Europe/London")
         ids["person_id"] = ids["contact_id"]
         administrator, caregiver = (self.signed_in(ids[who]) for who in ("administrator_id", "account_id"))
         return Team(team_id, ids, watch_token, administrator, caregiver)

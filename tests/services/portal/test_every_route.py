@@ -140,7 +140,9 @@ def test_a_team_can_use_it_on_its_own_and_each_change_is_recorded(site, route):
     assert "sign-in" not in answer.headers.get("location", "") or route.path == "/sign-out"
     if route.method == "POST" or "resident" in route.path:
         entries = site.db.execute("SELECT FROM audit WHERE team_id = %s", (team.id,)).rowcount
-        assert entries == (2 if route.path == "/setup/residents" else 1)  # a home, and its resident
+        assert entries == (
+            2 if route.path in ("/setup/residents", R + "/move/new") else 1
+        )  # a home, and its resident
 
 
 @each([route for route in ACTIONS if not route.path.startswith("/api/") and "export" not in route.path])
