@@ -35,7 +35,7 @@ from hearthwatch.settings import Settings, read_settings
 from hearthwatch.simulator import simulate_survey
 from hearthwatch.store.alerts.alert_links import issue_link
 from hearthwatch.store.connection import Connection, connect
-from hearthwatch.store.people import accounts, credentials, households, watches
+from hearthwatch.store.people import accounts, care_watches, credentials, households, watches
 from hearthwatch.store.people.accounts import Role
 from hearthwatch.store.people.credentials import Kind
 from hearthwatch.store.scans import surveys
@@ -131,6 +131,11 @@ class Team:
         ids: dict[str, Any] = {"resident_id": resident.id, "home_id": resident.home_id}
         if "watch" in template or "survey" in template:
             ids["watch_id"], _ = watches.pair_watch(db, resident.id, now)
+        if "care-watch/" in template:
+            care_watches.pair_care_watch(db, resident.id, f"71{ids['watch_id']}", now)
+        db.execute(
+            "UPDATE residents SET recorded = %s WHERE id = %s", (template.endswith("/press"), resident.id)
+        )
         if "contact_id" in template or "person_id" in template or template.endswith("/circle"):
             ids["contact_id"] = ids["person_id"] = add_contact(
                 db, operator(now), self.id, f"Simulated carer {turn}", ADDRESS, residents=[str(resident.id)]

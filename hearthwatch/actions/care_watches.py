@@ -6,7 +6,7 @@ from hearthwatch.domain import parse
 from hearthwatch.domain.alarms import Trial
 from hearthwatch.errors import InputError
 from hearthwatch.store.connection import Connection
-from hearthwatch.store.people import care_watches, watches
+from hearthwatch.store.people import care_watches, households
 
 TRIAL_LENGTH = 3 * MINUTE  # time to find the button. A real call in this time would be taken for the trial
 
@@ -20,26 +20,27 @@ def pair_care_watch(db: Connection, actor: Actor, resident_id: int, device_id: s
     return watch_id
 
 
-def start_trial(db: Connection, actor: Actor, watch_id: int, trial: str) -> None:
-    """Have the watch's next such alarm teach its codes, and call nobody."""
-    chosen = parse.choice(trial, "trial", Trial)
+def set_trial(db: Connection, actor: Actor, resident_id: int, trial: str) -> None:
+    """Have their care watch's next such alarm teach its codes, and call nobody. Empty, it ends the trial."""
+    chosen = parse.choice(trial, "trial", Trial) if trial else None
     with db.transaction():
-        watch, trials = watches.watch(db, watch_id), care_watches.trials(db, watch_id, lock=True)
-        if trials is None or watch.device_id is None or watch.revoked_at is not None:
-            raise InputError("only a care watch that is paired can be tried")
+        if (watch := care_watches.care_watch_of(db, resident_id)) is None:
+            raise InputError("pair a care watch first")
         # Otherwise a press by mistake could teach us that the button means "taken off".
-        if chosen is Trial.TAKEN_OFF and trials.taught.button is None:
+        if chosen is Trial.TAKEN_OFF and watch.trials.taught.button is None:
             raise InputError("try the help button first")
-        care_watches.set_trial(db, watch_id, chosen, actor.now + TRIAL_LENGTH)
-        actor.record_for_resident(db, watch.resident_id, f"began a trial of watch {watch_id}")
+        care_watches.set_trial(db, watch.watch_id, chosen, actor.now + TRIAL_LENGTH if chosen else None)
+        did = "began" if chosen else "ended"
+        actor.record_for_resident(db, resident_id, f"{did} a trial of watch {watch.watch_id}")
 
 
-def cancel_trial(db: Connection, actor: Actor, watch_id: int) -> None:
+def press_simulated_button(db: Connection, actor: Actor, resident_id: int) -> None:
+    """The demo's watch then sends its alarm, as a real one would."""
     with db.transaction():
-        care_watches.set_trial(db, watch_id, None, None)
-        actor.record_for_resident(
-            db, watches.watch(db, watch_id).resident_id, f"ended a trial of watch {watch_id}"
-        )
+        if not households.resident(db, resident_id).recorded:
+            raise InputError("only a simulated resident's button can be pressed from here")
+        care_watches.press_simulated_button(db, resident_id)
+        actor.record_for_resident(db, resident_id, "pressed the simulated help button")
 
 
 def issue_traccar_token(db: Connection, actor: Actor, team_id: int) -> str:

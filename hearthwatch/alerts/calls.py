@@ -88,9 +88,11 @@ def _call(db: Connection, resident_id: int, alarm: Alarm, meaning: Meaning, now:
 
 def _reopen_if_answered(db: Connection, alert_id: int, now: int) -> None:
     alert = alerts.lock_alert(db, alert_id)
-    if alert and alert.state == "acknowledged" and alert.due_at is not None:
+    if alert and alert.state == "acknowledged":
         alerts.add_event(db, alert_id, AlertEvent(now, "reopened", SYSTEM, words.CALLED_AGAIN))
-        tell_next(db, alert, now)
+        alarms.mark_unanswered(db, alert_id)
+        if alert.due_at is not None:  # a simulated resident's alerts are never sent
+            tell_next(db, alert, now)
 
 
 def _message(db: Connection, resident_id: int, call: Call, fix: Fix | None) -> str:

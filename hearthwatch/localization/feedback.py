@@ -7,6 +7,7 @@ from enum import StrEnum
 import numpy as np
 from numpy.typing import NDArray
 
+from hearthwatch.clock import SECOND
 from hearthwatch.domain.scans import NOT_HEARD, Survey
 from hearthwatch.errors import InputError
 from hearthwatch.localization.method import FRESH_STATE, Model, align
@@ -14,6 +15,9 @@ from hearthwatch.localization.method import FRESH_STATE, Model, align
 FEWEST_SCANS = 10  # a room with fewer has no spread to learn from, and is refused
 ENOUGH_SCANS = 50  # different ones; with fewer, a held-out stretch is too short to measure anything
 ADVISED_SCANS = 150
+# Scans this far apart, as a care watch's are, are not near-copies of each other, so far fewer do.
+SPACED = 10 * SECOND
+ENOUGH_SPACED_SCANS, ADVISED_SPACED_SCANS = 15, 20
 MOST_ROOMS = 1000  # far above any home, and above the grids of points in published surveys
 FOLDS = 3
 GOOD_ACCURACY = 0.8
@@ -71,7 +75,7 @@ def assess(survey: Survey, train: Callable[[Survey], Model]) -> tuple[RoomQualit
     for room in range(rooms):
         rows = np.flatnonzero((survey.labels == room) & heard)
         different[room] = len({scan.tobytes() for scan in survey.scans.rssi[rows]})
-        if different[room] >= ENOUGH_SCANS:
+        if different[room] >= _scans_wanted(survey, room)[0]:
             fold[rows] = np.arange(len(rows)) * FOLDS // len(rows)
 
     answers = np.zeros((rooms, rooms + 1), np.int64)  # true room by answer; the last column is "no room"
@@ -89,11 +93,19 @@ def _heard_anything(survey: Survey) -> NDArray[np.bool_]:
     return np.asarray(survey.scans.rssi.max(axis=1, initial=NOT_HEARD) != NOT_HEARD)
 
 
+def _scans_wanted(survey: Survey, room: int) -> tuple[int, int]:
+    """How many different ones are enough, and how many are advised."""
+    waits = np.diff(np.sort(survey.scans.times[survey.labels == room]))
+    is_spaced = len(waits) and np.median(waits) >= SPACED
+    return (ENOUGH_SPACED_SCANS, ADVISED_SPACED_SCANS) if is_spaced else (ENOUGH_SCANS, ADVISED_SCANS)
+
+
 def _quality(survey: Survey, room: int, different: int, answers: NDArray[np.int64]) -> RoomQuality:
     name, scans = survey.rooms[room], int(np.sum(survey.labels == room))
-    if different < ENOUGH_SCANS:
+    enough, advised = _scans_wanted(survey, room)
+    if different < enough:
         count = f"{scans}" if different == scans else f"{scans}, of which {different} differ"
-        advice = f"Too few scans ({count}). Walk slowly around {name} until it has about {ADVISED_SCANS}."
+        advice = f"Too few scans ({count}). Walk slowly around {name} until it has about {advised}."
         return RoomQuality(name, scans, None, Verdict.TOO_FEW, advice)
 
     if len(survey.rooms) == 1:

@@ -109,8 +109,9 @@ class CareWatchLife:
         return int(np.searchsorted(self.scans.times, now, side="right")) - 1
 
     def _report(self, minute: int, time: int, scan: Scans) -> DeviceReport:
-        levels = sorted(zip(scan.rssi[0].tolist(), scan.access_points.tolist(), strict=True), reverse=True)
-        rssi = {access_point_name(key): dbm for dbm, key in levels[: self.watch.networks] if dbm != NOT_HEARD}
+        levels = strongest_only(scan, self.watch.networks).rssi[0].tolist()
+        heard = zip(scan.access_points.tolist(), levels, strict=True)
+        rssi = {access_point_name(key): dbm for key, dbm in heard if dbm != NOT_HEARD}
         position = PARK if self.presence[minute] == AWAY else None
         return replace(self.heartbeat(self.scans.times.item(minute)), time=time, rssi=rssi, position=position)
 
@@ -145,6 +146,12 @@ def simulate_care_watch(
         online[lost : lost + rng.integers(*OFFLINE_MINUTES)] = False
     battery = _battery(presence == OFF_WRIST) if watch.charging_hours else np.full(len(times), 0.8)
     return CareWatchLife(watch, home, scans, presence, moving, online, steps, battery)
+
+
+def strongest_only(scans: Scans, networks: int) -> Scans:
+    """The scans as a watch that lists only so many networks gives them."""
+    rank = np.argsort(np.argsort(-scans.rssi.astype(np.int16), axis=1, kind="stable"), axis=1)
+    return replace(scans, rssi=np.where(rank < networks, scans.rssi, np.int8(NOT_HEARD)))
 
 
 def entries_of(sent: Iterable[Sent], reader: ReportReader | None = None) -> list[Scan]:

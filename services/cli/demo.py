@@ -3,6 +3,7 @@
 import shutil
 import signal
 import sys
+import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -24,7 +25,15 @@ from hearthwatch.store.connection import Connection
 from hearthwatch.store.people import households
 from hearthwatch.store.reports.resident_summaries import last_days
 
-from ..demonstration import HISTORY_DAYS, TEAM, TIMEZONE, SimulatedResident, enrol_simulated
+from ..demonstration import (
+    HISTORY_DAYS,
+    TEAM,
+    TIMEZONE,
+    CareWatchWearer,
+    SimulatedResident,
+    enrol_care_watch_wearer,
+    enrol_simulated,
+)
 from ..feeding import wait_until_stored
 from ..runtime.database import has_database
 from ..runtime.fetching import progress
@@ -55,15 +64,18 @@ def demo(
         settings = platform.settings
         with platform.connect() as db:
             team_id = households.ensure_team(db, TEAM)
-            residents = _live_history(db, settings, team_id, seed)
+            residents, wearer = _live_history(db, settings, team_id, seed)
             for resident in residents:
                 _print_resident(db, resident)
+            _print_resident(db, wearer)
             if once:
                 return
-            link = demo_link(db, settings, team_id)
+            link, stop = demo_link(db, settings, team_id), threading.Event()
+            wearer.put_on_watch(db, settings, wall_clock, stop)
         _keep_running(
             platform, residents, link, (60 if sys.stdout.isatty() else 2) if minutes is None else minutes
         )
+        stop.set()
 
 
 @contextmanager
@@ -78,19 +90,23 @@ def _demo_settings() -> Iterator[Settings]:
     with lock:
         shutil.rmtree(folder / "data", ignore_errors=True)
         port = free_port(None if has_database(real) else real.port)  # watches may be uploading to it
-        yield Settings(home=str(folder / "data"), cache=real.cache, port=port)
+        yield Settings(home=str(folder / "data"), cache=real.cache, port=port, watch_port=free_port())
 
 
-def _live_history(db: Connection, settings: Settings, team_id: int, seed: int) -> list[SimulatedResident]:
+def _live_history(
+    db: Connection, settings: Settings, team_id: int, seed: int
+) -> tuple[list[SimulatedResident], CareWatchWearer]:
     progress.print("Surveying simulated homes and training their models")
     residents = enrol_simulated(db, team_id, wall_clock, seed)
+    wearer = enrol_care_watch_wearer(db, team_id, wall_clock, seed)
     progress.print(f"Sending {HISTORY_DAYS} days of scans through the gateway")
     for resident in residents:
         resident.send_until(settings, wall_clock())
+    wearer.send_past(settings, wall_clock())
     wait_until_stored(db, settings)
     progress.print("Deriving stays, days and alerts")
     catch_up(db, wall_clock(), settings)
-    return residents
+    return residents, wearer
 
 
 def _keep_running(
@@ -106,7 +122,7 @@ def _keep_running(
             time.sleep(UPLOAD_SECONDS)
 
 
-def _print_resident(db: Connection, resident: SimulatedResident) -> None:
+def _print_resident(db: Connection, resident: SimulatedResident | CareWatchWearer) -> None:
     table = Table(
         "Date", "Seen", "Up at", "Room changes", "Night bathroom", "Flagged", box=None, pad_edge=False
     )

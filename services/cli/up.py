@@ -9,7 +9,7 @@ from hearthwatch.actions.signing_in import first_run_link
 from hearthwatch.settings import Settings, read_settings
 
 from ..metrics import DEFAULT_PORTS
-from ..runtime.advice import exposure, unheard_failures
+from ..runtime.advice import care_watch_obstacle, exposure, unheard_failures
 from ..runtime.fetching import progress
 from ..runtime.platform import SERVICES, Platform, running_platform
 from ..runtime.systemd import feed_watchdog
@@ -38,7 +38,8 @@ def _announce(platform: Platform) -> None:
     settings = platform.settings
     with platform.connect() as db:
         link = first_run_link(db, settings)
-    for finding in (*unheard_failures(settings), *exposure(settings)):
+    obstacle = care_watch_obstacle(settings) if settings.watch_port else None
+    for finding in filter(None, (*unheard_failures(settings), *exposure(settings), obstacle)):
         progress.print(f"warning: {finding.text} {finding.remedy}")
     print(f"Hearthwatch is running at {settings.base_url}")
     if link:

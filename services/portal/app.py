@@ -19,6 +19,7 @@ from .failures import explain
 from .pages import (
     account,
     alerts,
+    care_watch,
     circles,
     contacts,
     enrolment,
@@ -59,6 +60,7 @@ ROUTERS = [
     homes.routes,
     moving.routes,
     pairing.routes,
+    care_watch.routes,
     survey.routes,
     privacy.routes,
     api.routes,

@@ -9,6 +9,7 @@ import segno
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from hearthwatch.text.calls import without_map_link
 from hearthwatch.text.circles import how_to_ring, on_duty
 
 from . import formats, wording
@@ -42,6 +43,7 @@ def static(name: str) -> str:
 
 
 _FILTERS = (
+    without_map_link,
     formats.ago,
     formats.calendar_day,
     formats.capital,

@@ -1,11 +1,22 @@
 """What the settings alone say about an installation: `up` warns of it, and `doctor` lists it."""
 
 from collections.abc import Iterator
+from ipaddress import ip_address
 from typing import Literal, NamedTuple
 
 from hearthwatch.settings import Settings
 
 _LOOPBACK = ("127.0.0.1", "::1", "localhost")
+
+
+_PRIVATE_NAMES = (
+    ".localhost",
+    ".local",
+    ".lan",
+    ".internal",
+    ".home.arpa",
+    ".ts.net",
+)  # the last is Tailscale's
 
 
 class Finding(NamedTuple):
@@ -36,3 +47,25 @@ def exposure(settings: Settings) -> Iterator[Finding]:
             "Scans, tokens and passwords cross the network unencrypted.",
             "Put TLS in front of Hearthwatch; docs/remote-access.md shows how.",
         )
+
+
+def care_watch_obstacle(settings: Settings) -> Finding | None:
+    """Why a care watch cannot reach this server, if the settings show that."""
+    if settings.watch_endpoint is None:
+        why, remedy = "it does not listen for them", "Set HEARTHWATCH_WATCH_PORT"
+    elif not is_public(name := settings.watch_endpoint[0]):
+        why, remedy = f"{name} is a private address", "Set HEARTHWATCH_WATCH_ADDRESS to a public one"
+    elif (settings.watch_host or settings.host) in _LOOPBACK and not settings.watch_address:  # a tunnel's
+        why, remedy = "their port is open only to this machine", "Set HEARTHWATCH_WATCH_HOST to 0.0.0.0"
+    else:
+        return None
+    text = f"Care watches cannot reach this server from the mobile network: {why}."
+    return Finding("problem", text, f"{remedy}; docs/care-watches.md shows how.")
+
+
+def is_public(name: str) -> bool:
+    """Whether a name or an address could be reached from the internet, going by its looks."""
+    try:
+        return ip_address(name).is_global
+    except ValueError:
+        return "." in name and not name.lower().endswith(_PRIVATE_NAMES)

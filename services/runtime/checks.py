@@ -2,6 +2,7 @@
 
 import difflib
 import shutil
+import socket
 from collections.abc import Iterator
 from contextlib import ExitStack
 
@@ -18,7 +19,7 @@ from hearthwatch.store.migrations import applied_versions, has_timescale, migrat
 from hearthwatch.store.reports import diagnosis
 
 from . import systemd
-from .advice import Finding, exposure
+from .advice import Finding, care_watch_obstacle, exposure, is_public
 from .broker import has_private_broker, with_private_broker
 from .database import has_database, running_database
 from .platform import READY_SECONDS, is_ready
@@ -41,6 +42,7 @@ def examine(settings: Settings, clock: Clock) -> Iterator[Finding]:
     yield from _database(settings, clock)
     yield from _kafka(settings)
     yield from _gateway(settings)
+    yield from _care_watch_port(settings)
     yield from exposure(settings)
     if settings.database_url is None and not systemd.is_installed():
         yield Finding("warning", "It will not start again after a power cut.", "Run `hearthwatch autostart`.")
@@ -153,3 +155,25 @@ def _gateway(settings: Settings) -> Iterator[Finding]:
         yield Finding("problem", f"Nothing accepts uploads at {settings.base_url}.", _START)
         return
     yield Finding("ok", f"Uploads are accepted at {settings.base_url}.")
+
+
+def _care_watch_port(settings: Settings) -> Iterator[Finding]:
+    """It can only try from here, so the last word is a watch's, on the portal's set-up page."""
+    if settings.watch_endpoint is None:
+        return
+    if obstacle := care_watch_obstacle(settings):
+        yield obstacle
+        return
+    name, port = settings.watch_endpoint
+    try:
+        with socket.create_connection((name, port), READY_SECONDS) as probe:
+            reached = probe.getpeername()[0]
+    except OSError as error:
+        remedy = "Let that TCP port through the router and the firewall." if is_ready(settings) else _START
+        yield Finding("problem", f"Care watches cannot connect to {name} port {port}: {error}", remedy)
+        return
+    if is_public(reached):
+        yield Finding("ok", f"Care watches can connect to {name} port {port}.")
+    else:
+        text = f"From here {name} leads to the private address {reached}, which care watches cannot reach."
+        yield Finding("warning", text, "Check that it leads to a public one from outside.")

@@ -8,6 +8,7 @@ from enum import StrEnum
 from hearthwatch.protocols.care_watch.reports import is_alarm
 
 REPORT_SECONDS = 60  # while it moves. At rest it sends only heartbeats
+STATUS_SMS = "pw,123456,ts#"  # which a watch answers with its id, if it still has the factory's password
 QUESTION = "Are you all right? Please move about"
 
 # Sent on each connection: the report interval, and the fall and taken-off alarms on.
@@ -36,5 +37,5 @@ def reply_to(content: bytes) -> bytes | None:
 
 
 def pointing_sms(host: str, port: int) -> str:
-    """The text message that points a watch at a server, if it still has the factory's password."""
+    """The text message that points a watch at a server."""
     return f"pw,123456,ip,{host},{port}#"

@@ -74,6 +74,10 @@ def reword(db: Connection, alert_id: int, message: str) -> None:
     db.execute("UPDATE alerts SET message = %s WHERE id = %s", (message, alert_id))
 
 
+def mark_unanswered(db: Connection, alert_id: int) -> None:
+    db.execute("UPDATE alerts SET acknowledged_at = NULL, acknowledged_by = NULL WHERE id = %s", (alert_id,))
+
+
 def count_correction(db: Connection, alert_id: int) -> None:
     db.execute("UPDATE alarms SET corrections = corrections + 1 WHERE alert_id = %s", (alert_id,))
 

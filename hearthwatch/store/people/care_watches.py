@@ -6,12 +6,15 @@ from typing import NamedTuple
 
 from psycopg.errors import UniqueViolation
 
+from hearthwatch.clock import DAY
 from hearthwatch.domain.alarms import Codes, TaughtCodes, Trial
 from hearthwatch.errors import FieldError
 from hearthwatch.store.connection import Connection, columns
 from hearthwatch.store.people import watches
 
 TOKENS_CHANNEL = "traccar_tokens"
+SIMULATED_BUTTON_CHANNEL = "simulated_button"  # to which the demo listens
+CONTESTED_FOR = DAY  # so that a caregiver who looks once a day sees it
 
 
 class Trials(NamedTuple):
@@ -29,6 +32,29 @@ class WatchLink(NamedTuple):
     direct: bool  # false: through Traccar
     heard_at: int
     contested_at: int | None
+
+
+class CareWatchNow(NamedTuple):
+    watch_id: int
+    device_id: str
+    paired_at: int
+    trials: Trials
+    link: WatchLink | None
+
+    def is_contested(self, now: int) -> bool:
+        return self.link is not None and (self.link.contested_at or 0) > now - CONTESTED_FOR
+
+
+def care_watch_of(db: Connection, resident_id: int) -> CareWatchNow | None:
+    """The resident's newest that is not revoked."""
+    for watch in reversed(watches.watches(db, resident_id)):
+        if watch.device_id and watch.revoked_at is None and (tried := trials(db, watch.id)):
+            return CareWatchNow(watch.id, watch.device_id, watch.paired_at, tried, link(db, watch.id))
+    return None
+
+
+def press_simulated_button(db: Connection, resident_id: int) -> None:
+    db.execute("SELECT pg_notify(%s, %s)", (SIMULATED_BUTTON_CHANNEL, str(resident_id)))
 
 
 def pair_care_watch(db: Connection, resident_id: int, device_id: str, now: int, label: str = "") -> int:

@@ -62,6 +62,8 @@ def set_team_of_home(db: Connection, home_id: int, team_id: int) -> None:
 def hand_over(db: Connection, resident_ids: Collection[int], team_id: int, now: int) -> None:
     """They have joined this team. It gets their alerts, and is told now of any that is urgent."""
     values = {"ids": list(resident_ids), "team": team_id, "now": now}
+    # Gateways read a changed watch afresh, and must stop taking the old team's Traccar token for it.
+    db.execute("UPDATE watches SET device_id = device_id WHERE resident_id = ANY(%(ids)s)", values)
     for statement in (
         "DELETE FROM circle_members WHERE resident_id = ANY(%(ids)s)",
         """UPDATE alerts SET team_id = %(team)s, told = '{}',

@@ -59,12 +59,14 @@ class Wearers:
         if not 0 <= now - wearer.link_recorded_at < RECORD_LINK_EVERY:
             wearer.link_recorded_at = now
             self.links[watch.id] = WatchLink(watch.id, direct, now, None)
+        if surveying := watch.surveyed_room(now):
+            self.hold(wearer, wearer.reader.set_worn(True, now))
         readings = wearer.reader.read(reports, now)
         for reading in readings:
             if reading.fix:
                 self.fixes[watch.resident_id] = reading.fix
                 self._desk.offer_fix(watch.resident_id, reading.fix)
-        if watch.surveyed_room(now):
+        if surveying:
             return [reading._replace(entry=_for_survey(reading.entry)) for reading in readings]
         return readings
 
@@ -77,7 +79,7 @@ class Wearers:
 
     def hold(self, wearer: Wearer, entries: Sequence[Scan]) -> None:
         """Have the intake keep these, now or when it can."""
-        if self._held + len(entries) <= MAX_HELD_ENTRIES:
+        if entries and self._held + len(entries) <= MAX_HELD_ENTRIES:
             self._held += len(entries)
             wearer.held += entries
             if wearer.watch.id not in self._holding:
@@ -108,5 +110,5 @@ class Wearers:
 
 
 def _for_survey(entry: Scan) -> Scan:
-    """The watch may be carried in the hand, and only real networks describe a room."""
-    return replace(entry, rssi=entry.rssi if entry.rssi and entry.rssi != OUTDOORS else None, worn=None)
+    """Only real networks describe a room."""
+    return replace(entry, rssi=entry.rssi if entry.rssi and entry.rssi != OUTDOORS else None)

@@ -4,7 +4,7 @@ from hearthwatch.actions.actor import Actor, link_holder
 from hearthwatch.actions.answering import answer_alert
 from hearthwatch.actions.contacts import report_ringing
 from hearthwatch.errors import DeadLinkError
-from hearthwatch.store.alerts import alerts
+from hearthwatch.store.alerts import alarms, alerts
 from hearthwatch.store.alerts.alert_links import Link, follow_link
 from hearthwatch.store.people import households
 from hearthwatch.store.people.sight import within_sight_of
@@ -84,6 +84,7 @@ def _show(context: RequestContext, alert_id: int, address: str, link: Link | Non
         state=state,
         resident=resident,
         home=home,
+        fix=alarms.newest_fix(db, alert_id) if state else None,
         address=address,
         link=link,
         health=health(db, alert.team_id, context.now),

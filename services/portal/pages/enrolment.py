@@ -5,7 +5,7 @@ import io
 from hearthwatch.actions import enrolling, homes, residents
 from hearthwatch.errors import InputError
 from hearthwatch.store.alerts import contacts
-from hearthwatch.store.people import households, privacy, watches
+from hearthwatch.store.people import care_watches, households, privacy, watches
 from hearthwatch.store.reports import overview
 from hearthwatch.store.scans import models
 
@@ -83,6 +83,7 @@ def checklist_page(context: RequestContext, resident_id: int) -> Reply:
         unlearned=[room.name for room in rooms if room.number not in learned],
         consents=privacy.consents(db, resident_id),
         paired=any(watch.revoked_at is None for watch in watches.watches(db, resident_id)),
+        care=care_watches.care_watch_of(db, resident_id),
         contacts=contacts.contacts_in_circle(db, resident_id),
     )
 

@@ -10,7 +10,7 @@ from hearthwatch.actions.tuning import read_tuning
 from hearthwatch.errors import InputError
 from hearthwatch.rhythm.days import day_bounds
 from hearthwatch.store.alerts import alerts
-from hearthwatch.store.people import households
+from hearthwatch.store.people import care_watches, households
 from hearthwatch.store.reports import devices, overview
 
 from .. import charts
@@ -59,6 +59,7 @@ def resident_page(context: RequestContext, resident_id: int) -> Reply:
         raise InputError(f"trends cover one of {TREND_DAYS} days")
     start, end = day_bounds(day, ZoneInfo(state.timezone))
     spans = overview.timeline(db, resident_id, start, end)
+    care = care_watches.care_watch_of(db, resident_id)
     conduct = devices.conduct(db, resident_id, context.now)
     return context.show(
         "resident.html",
@@ -77,7 +78,8 @@ def resident_page(context: RequestContext, resident_id: int) -> Reply:
         trends=_trends(context, resident_id, today - timedelta(days=trend_days), today - timedelta(days=1)),
         trend_days=trend_days,
         trend_choices=TREND_DAYS,
-        shortfalls=list(shortfalls(state, conduct, resident.charging_room is not None)),
+        care=care,
+        shortfalls=list(shortfalls(state, conduct, resident.charging_room is not None, care)),
         muted=sorted(ALERT_NAMES[kind] for kind in read_tuning(db, resident_id).muted),
         health=health(db, context.team_id, context.now),
         view=view,

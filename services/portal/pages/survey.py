@@ -4,7 +4,7 @@ from threading import Lock
 
 from hearthwatch.actions import surveying
 from hearthwatch.errors import InputError
-from hearthwatch.localization.feedback import ADVISED_SCANS
+from hearthwatch.localization.feedback import ADVISED_SCANS, ADVISED_SPACED_SCANS
 from hearthwatch.store.people import households
 from hearthwatch.store.scans import models, surveys
 
@@ -30,6 +30,7 @@ def survey_page(context: RequestContext, resident_id: int) -> Reply:
     resident = households.resident(db, resident_id)
     paired = surveying.paired_watches(db, resident_id)
     running = next((watch for watch in paired if watch.surveyed_room(context.now)), None)
+    by_bursts = bool(paired and (running or paired[-1]).device_id)
     versions = models.versions(db, resident.home_id)
     rooms, learned = households.rooms(db, resident.home_id), models.learned_rooms(db, resident.home_id)
     return context.show(
@@ -46,7 +47,8 @@ def survey_page(context: RequestContext, resident_id: int) -> Reply:
         versions=versions,
         quality=dict(zip(learned, versions[-1].quality, strict=False)) if versions else {},
         ways=WAYS,
-        advised=ADVISED_SCANS,
+        by_bursts=by_bursts,
+        advised=ADVISED_SPACED_SCANS if by_bursts else ADVISED_SCANS,
     )
 
 

@@ -10,7 +10,7 @@ from litestar.testing import TestClient
 from msgspec.structs import replace
 
 from hearthwatch.actions.actor import operator
-from hearthwatch.actions.care_watches import issue_traccar_token, pair_care_watch, start_trial
+from hearthwatch.actions.care_watches import issue_traccar_token, pair_care_watch, set_trial
 from hearthwatch.alerts import lifecycle
 from hearthwatch.clock import DAY, HOUR, MINUTE, SECOND, to_datetime
 from hearthwatch.domain.access_points import access_point_name
@@ -182,7 +182,7 @@ def test_taken_off_lasts_until_it_counts_steps_and_outdoors_is_away(gateway, wri
         eventually(lambda: gateway.now in home.scan_times())
 
     for trial, status in (("button", BUTTON), ("taken_off", REMOVED)):
-        start_trial(db, operator(gateway.now), home.watch_id, trial)
+        set_trial(db, operator(gateway.now), home.resident_id, trial)
         minutes_later(1, "AL", rssi, status)
         wrist.wait_for("AL")
     minutes_later(1, rssi={name: level - 1 for name, level in rssi.items()})

@@ -17,7 +17,7 @@ from hearthwatch.pipeline.training import train_home
 from hearthwatch.services.portal.app import create_app
 from hearthwatch.services.portal.routing import Access
 from hearthwatch.simulator import simulate_home, simulate_survey
-from hearthwatch.store.people import audit, circles, credentials, households
+from hearthwatch.store.people import audit, care_watches, circles, credentials, households
 from hearthwatch.store.people.credentials import Kind
 from hearthwatch.store.scans import models, surveys
 
@@ -37,7 +37,7 @@ OPEN_TO_ANYONE = {
 }
 
 FOR_CAREGIVERS = re.compile(
-    r"/(api/.*|account.*|sign-out|alerts.*|contacts/.*/test|residents/[^/]*(/pause|/resume)?)?"
+    r"/(api/.*|account.*|sign-out|alerts.*|contacts/.*/test|residents/[^/]*(/pause|/resume|/care-watch/press)?)?"
 )
 
 GUARDED = [route for route in ROUTES if route.path not in OPEN_TO_ANYONE]
@@ -124,6 +124,9 @@ def ready_for(site, route):
     team = add_team(site)
     if "survey/train" in route.path or "roll-back" in route.path:
         survey_and_train(site, team)
+    if "/care-watch/" in route.path:
+        care_watches.pair_care_watch(site.db, team.ids["resident_id"], f"71{team.id}", site.clock())
+        site.db.execute("UPDATE residents SET recorded = true WHERE id = %(resident_id)s", team.ids)
     if route.path.endswith("/resume"):
         team.caregiver.submit(team.path(R + "/pause"), **FORMS[R + "/pause"])
     if route.path == R + "/circle":
@@ -219,6 +222,8 @@ def test_a_resident_outside_ones_circle_cannot_be_read_or_changed(site, agency, 
 @each([route for route in GUARDED if route.access is Access.MEMBER])
 def test_it_works_within_ones_circle_and_shows_nobody_outside_it(site, agency, route):
     team, _ = agency if route.method == "GET" else add_agency(site)
+    if route.path.endswith("/care-watch/press"):
+        site.db.execute("UPDATE residents SET recorded = true WHERE id = %(resident_id)s", team.ids)
     answer = use(team.caregiver, route, team)
     assert answer.status_code in (200, 303), words(answer)
     assert "zebedee" not in answer.text.lower()

@@ -1,10 +1,15 @@
+import socket
+
 import pytest
 from msgspec.structs import replace
 
 from hearthwatch.clock import HOUR, wall_clock
 from hearthwatch.kafka_client import ensure_topic
-from hearthwatch.services.runtime import checks
+from hearthwatch.services.runtime import advice, checks
+from hearthwatch.services.runtime.advice import care_watch_obstacle
 from hearthwatch.services.runtime.folders import private_folder
+from hearthwatch.services.runtime.ports import free_port
+from hearthwatch.settings import Settings
 from hearthwatch.store.connection import connect
 from hearthwatch.store.migrations import applied_versions, migrate
 from hearthwatch.store.people import households
@@ -80,3 +85,31 @@ def test_a_missing_topic_is_a_problem_until_it_is_created(cluster_settings):
     eventually(lambda: "problem Kafka has no topic" in report(cluster_settings))
     ensure_topic(cluster_settings)
     eventually(lambda: "ok Kafka answers" in report(cluster_settings))
+
+
+@pytest.mark.parametrize(
+    ("given", "why"),
+    [
+        ({"watch_port": None}, "does not listen"),
+        ({}, "127.0.0.1 is a private address"),
+        ({"public_url": "http://192.168.1.20:8080", "host": "0.0.0.0"}, "192.168.1.20 is a private address"),
+        ({"public_url": "https://box.tail1234.ts.net", "watch_host": "0.0.0.0"}, "is a private address"),
+        ({"public_url": "https://care.example.org"}, "open only to this machine"),
+        ({"public_url": "https://care.example.org", "watch_host": "0.0.0.0"}, None),
+        ({"watch_address": "tunnel.example.org:7000"}, None),
+    ],
+)
+def test_settings_that_keep_care_watches_out_are_named(given, why):
+    obstacle = care_watch_obstacle(Settings(**{"watch_port": 5093} | given))
+    assert why in obstacle.text if why else obstacle is None
+
+
+def test_the_port_for_care_watches_is_tried(private_settings, monkeypatch):
+    port = free_port()
+    settings = replace(private_settings, watch_port=port, watch_address="127.0.0.1")
+    assert "problem Care watches cannot reach this server from the mobile network" in report(settings)
+    for module in (advice, checks):
+        monkeypatch.setattr(module, "is_public", lambda name: True)
+    assert "problem Care watches cannot connect" in report(settings)
+    with socket.create_server(("127.0.0.1", port)):
+        assert "ok Care watches can connect" in report(settings)
