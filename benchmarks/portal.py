@@ -169,7 +169,7 @@ class Team:
             "/invitation/{token:str}": newcomer,
             "/a/{token:str}": {"answer": "acknowledge"},
             "/setup/enrol": {},
-            "/homes/{home_id:int}/rooms/change": {"room": "hall", "name": "hall", "kind": "living"},
+            "/homes/{home_id:int}/rooms": {"room_0": "hall", "name_0": "hall", "kind_0": "living"},
             R + "/erase": {"name": households.resident(self.db, resident.id).name},
         }
         return (FORMS | own)[template]

@@ -35,22 +35,30 @@ def change_time_zone(db: Connection, actor: Actor, home_id: int, time_zone: str)
     return changed
 
 
-def set_room(db: Connection, actor: Actor, home_id: int, room: str, kind: str = "") -> Room:
-    """Add a room, or correct its kind. A new room without a kind has it read from its name."""
-    name, chosen = parse.room(room, "room"), parse.choice(kind, "kind", RoomKind) if kind else None
+def add_rooms(db: Connection, actor: Actor, home_id: int, rooms: str) -> list[Room]:
+    """Add each in a list, with its kind read from its name. One that was dropped comes back."""
+    names = parse.rooms(rooms, "rooms")
+    if names:
+        with db.transaction():
+            households.add_rooms(db, home_id, names)
+            actor.record_for_home(db, home_id, f"added rooms to home {home_id}")
+    return [households.room(db, home_id, name) for name in names]
+
+
+def set_room(db: Connection, actor: Actor, home_id: int, room: str, kind: str) -> None:
+    """Add a room of that kind, or correct its kind."""
+    name, chosen = parse.room(room, "room"), parse.choice(kind, "kind", RoomKind)
     with db.transaction():
         households.ensure_room(db, home_id, name, chosen)
         actor.record_for_home(db, home_id, f"added or changed a room of home {home_id}")
-        return households.room(db, home_id, name)
 
 
 def change_room(db: Connection, actor: Actor, home_id: int, room: str, name: str, kind: str = "") -> Room:
-    """Rename a room, in its history too. Unless its kind is changed as well, the new name may correct it."""
+    """Rename a room, in its history too. Without a kind, the new name may correct the one it has."""
     name, chosen = parse.room(name, "name"), parse.choice(kind, "kind", RoomKind) if kind else None
     with db.transaction():
-        before = households.room(db, home_id, room)
-        corrections.rename_room(db, home_id, before.name, name)
-        if chosen not in (None, before.kind):
+        corrections.rename_room(db, home_id, room, name)
+        if chosen:
             households.ensure_room(db, home_id, name, chosen)
         actor.record_for_home(db, home_id, f"changed a room of home {home_id}")
         return households.room(db, home_id, name)

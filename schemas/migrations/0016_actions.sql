@@ -23,3 +23,22 @@ END $$;
 
 CREATE TRIGGER forget_the_erased BEFORE UPDATE ON deliveries
     FOR EACH ROW WHEN (NEW.of_erasure AND NEW.due_at IS NULL) EXECUTE FUNCTION forget_words();
+
+-- A dropped room whose name was given to another has become that room. It keeps its number, which stays and
+-- models hold, and follows the other's name and kind.
+ALTER TABLE rooms
+    ADD merged_into smallint CHECK (merged_into IS NULL OR dropped),
+    DROP CONSTRAINT rooms_home_id_name_key,
+    ADD UNIQUE (home_id, number, name, kind),
+    ADD FOREIGN KEY (home_id, merged_into, name, kind) REFERENCES rooms (home_id, number, name, kind)
+        ON UPDATE CASCADE;
+CREATE UNIQUE INDEX ON rooms (home_id, name) WHERE merged_into IS NULL;
+
+CREATE OR REPLACE VIEW room_time AS
+SELECT d.resident_id, d.date, p.presence, p.kind,
+       (SELECT sum(spent) / 60 FROM unnest(d.minutes[:][p.number + 4:p.number + 4]) AS spent
+        WHERE d.coverage > 0 OR p.kind = 'off_wrist')::real AS hours
+FROM days d
+JOIN residents r ON r.id = d.resident_id
+CROSS JOIN presences(r.home_id) p
+WHERE NOT EXISTS (SELECT FROM rooms WHERE home_id = r.home_id AND number = p.number AND merged_into IS NOT NULL);

@@ -14,15 +14,21 @@ _SURVEYED_AS = f"""UPDATE watches SET survey_room = %(new)s
 
 
 def rename_room(db: Connection, home_id: int, old: str, new: str) -> Room:
-    """A room of the kind `other` has its kind read from the new name, in case a typing error hid it."""
+    """A room of the kind `other` has its kind read from the new name, in case a typing error hid it.
+
+    A dropped room of that name is merged into it, and so is the time that was spent there.
+    """
     with db.transaction():
         households.lock_home(db, home_id)
         room, name = households.room(db, home_id, old), households.checked_room_name(new)
         if name == room.name:
             return room
-        if taken := next((other for other in households.rooms(db, home_id) if other.name == name), None):
-            dropped = ", which was dropped and can be added again" if taken.dropped else ""
-            raise InputError(f"this home already has a room {name!r}{dropped}")
+        if any(other.name == name and not other.dropped for other in households.rooms(db, home_id)):
+            raise InputError(f"this home already has a room {name!r}; to make the two one, drop that first")
+        db.execute(
+            "UPDATE rooms SET merged_into = %s, name = %s, kind = %s WHERE home_id = %s AND name = %s",
+            (room.number, room.name, room.kind.value, home_id, name),
+        )
         kind = kind_of(name) if room.kind is RoomKind.OTHER else room.kind
         db.execute(
             "UPDATE rooms SET name = %s, kind = %s WHERE home_id = %s AND number = %s",

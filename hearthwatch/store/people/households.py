@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import time
+from itertools import count
 
 from psycopg.errors import InvalidParameterValue
 from psycopg.rows import class_row
@@ -39,6 +40,7 @@ class Room:
     name: str
     kind: RoomKind
     dropped: bool  # from the survey; history still names it
+    merged: bool  # it was dropped, and has become the other room of its name
 
 
 @dataclass(frozen=True, slots=True)
@@ -156,9 +158,13 @@ def ensure_room(db: Connection, home_id: int, name: str, kind: RoomKind | None =
 def add_rooms(db: Connection, home_id: int, names: Sequence[str]) -> None:
     """In a transaction, add those that are new, with kinds read from their names. Dropped ones come back."""
     lock_home(db, home_id)
-    numbers = {one.name: one.number for one in rooms(db, home_id)}
-    wanted = {name: numbers.setdefault(name, len(numbers)) for name in map(checked_room_name, names)}
-    if len(numbers) > MAX_ROOMS:
+    known = rooms(db, home_id)
+    numbers, unused = {one.name: one.number for one in known if not one.merged}, count(len(known))
+    wanted = {
+        name: numbers[name] if name in numbers else next(unused)
+        for name in dict.fromkeys(map(checked_room_name, names))
+    }
+    if next(unused) > MAX_ROOMS:
         raise InputError(f"a home has at most {MAX_ROOMS} rooms")
     db.execute(
         """INSERT INTO rooms (home_id, number, name, kind)
@@ -170,9 +176,9 @@ def add_rooms(db: Connection, home_id: int, names: Sequence[str]) -> None:
 
 def rooms(db: Connection, home_id: int) -> list[Room]:
     """In order of number, dropped ones included, so that a presence can index them."""
-    query = "SELECT number, name, kind, dropped FROM rooms WHERE home_id = %s ORDER BY number"
-    found = db.execute(query, (home_id,))
-    return [Room(number, name, RoomKind(kind), dropped) for number, name, kind, dropped in found]
+    query = "SELECT number, name, kind, dropped, merged_into IS NOT NULL FROM rooms WHERE home_id = %s"
+    found = db.execute(query + " ORDER BY number", (home_id,))
+    return [Room(number, name, RoomKind(kind), *gone) for number, name, kind, *gone in found]
 
 
 def room(db: Connection, home_id: int, typed: str) -> Room:

@@ -110,7 +110,8 @@ def read_history(db: Connection, wanted: Collection[Wanted]) -> dict[int, Histor
         """
         SELECT id, (
                    SELECT string_agg(int8send(to_millis(start_at)) || int8send(to_millis(end_at))
-                                     || int2send(presence) || int4send(coalesce(cadence_ms, 0)),
+                                     || int2send(coalesce(merged_into[presence + 1], presence))
+                                     || int4send(coalesce(cadence_ms, 0)),
                                      '' ORDER BY start_at)
                    FROM stays
                    WHERE resident_id = id AND start_at < from_millis(until) AND start_at >= coalesce(
@@ -120,7 +121,9 @@ def read_history(db: Connection, wanted: Collection[Wanted]) -> dict[int, Histor
                ARRAY(SELECT summary FROM day_summaries
                      WHERE resident_id = id AND date >= first AND date < stop ORDER BY date)
         FROM unnest(%b::int4[], %b::int8[], %b::int8[], %b::date[], %b::date[])
-            AS wanted (id, since, until, first, stop)
+            AS wanted (id, since, until, first, stop),
+        LATERAL (SELECT array_agg(merged_into ORDER BY number) AS merged_into FROM rooms
+                 WHERE home_id = (SELECT home_id FROM residents WHERE id = wanted.id)) home
         """,
         columns(wanted),
         binary=True,

@@ -1,10 +1,12 @@
 """Mending a home that was set up wrongly: its rooms, and its time zone."""
 
 import io
+import re
 import zipfile
 from datetime import time
 
 import pytest
+from playwright.sync_api import expect
 
 from hearthwatch.actions.actor import operator
 from hearthwatch.actions.export import export_resident
@@ -48,8 +50,18 @@ def history(team):
     return team.caregiver.get(stays).json()["stays"][0]["presence"]
 
 
+def save_row(team, room, **edits):
+    """Send the room's row as its page has it, but for these fields."""
+    page = team.administrator.get(team.path(HOME)).text
+    row, kind = re.search(rf'"room_(\d+)" value="{room}">\s*<input [^>]* value="(\w+)"', page).groups()
+    fields = {"room": room, "name": room, "was": kind, "kind": kind} | edits
+    return team.administrator.submit(
+        team.path(HOME + "/rooms"), **{f"{name}_{row}": value for name, value in fields.items()}
+    )
+
+
 def change(team, room, name, kind):
-    return team.administrator.submit(team.path(HOME + "/rooms/change"), room=room, name=name, kind=kind)
+    return save_row(team, room, name=name, kind=kind)
 
 
 def test_a_renamed_room_keeps_its_history_its_model_and_its_running_survey(site, surveyed):
@@ -78,6 +90,41 @@ def test_a_new_name_sets_the_kind_only_of_a_room_that_had_none(site, team, room,
     assert households.room(site.db, team.ids["home_id"], name).kind == kind
 
 
+def test_a_list_of_rooms_adds_each(site, team):
+    team.administrator.submit(team.path(HOME + "/rooms"), rooms="study, dining room")
+    assert [room.name for room in households.rooms(site.db, team.ids["home_id"])][4:] == [
+        "study",
+        "dining room",
+    ]
+
+
+def test_every_edited_row_is_saved_or_shown_again_and_no_other_is_touched(site, team, browser):
+    home_id = team.ids["home_id"]
+    with browser.new_context(base_url=site.url, viewport={"width": 360, "height": 740}) as context:
+        cookies = team.administrator.cookies.items()
+        context.add_cookies([{"name": name, "value": value, "url": site.url} for name, value in cookies])
+        page = context.new_page()
+        page.goto(team.path(HOME))
+        corrections.rename_room(site.db, home_id, "bathroom", "wc")  # as someone else might, meanwhile
+        page.get_by_role("group", name="bedroom").get_by_label("Name").fill("box room")
+        page.get_by_role("group", name="robin").get_by_label("Kind").select_option("living")
+        page.get_by_role("group", name="kitchen").get_by_label("Name").fill("away")
+        page.get_by_label("More rooms").fill("hall")
+        page.keyboard.press("Enter")
+        expect(page.get_by_text("“Name” cannot be 'away'")).to_be_in_viewport()
+        page.locator("[aria-invalid]").fill("galley")
+        page.get_by_role("button", name="Save the rooms").click()
+        expect(page.get_by_role("status")).to_contain_text("Saved")
+        assert page.evaluate("document.documentElement.scrollWidth") == 360
+    assert [(room.name, room.kind) for room in households.rooms(site.db, home_id)] == [
+        ("box room", "bedroom"),
+        ("wc", "bathroom"),
+        ("galley", "kitchen"),
+        ("robin", "living"),
+        ("hall", "other"),
+    ]
+
+
 def test_two_rooms_cannot_have_one_name(team):
     assert "already has a room 'bedroom'" in words(change(team, "kitchen", "Bedroom", "kitchen"))
 
@@ -85,7 +132,7 @@ def test_two_rooms_cannot_have_one_name(team):
 def test_a_dropped_room_leaves_the_survey_and_the_next_model_but_not_history(site, surveyed):
     admin, survey, home_id = surveyed.administrator, surveyed.path(SURVEY), surveyed.ids["home_id"]
     admin.submit(survey + "/start", room="kitchen")
-    assert admin.submit(surveyed.path(HOME + "/rooms/drop"), room="kitchen").headers["location"] == survey
+    assert save_row(surveyed, "kitchen", drop="on").headers["location"] == survey
     assert watches.watch(site.db, surveyed.ids["watch_id"]).surveyed_room(site.clock()) is None
     assert "still named by the model in use: kitchen" in admin.read(survey)
     admin.submit(survey + "/train")
@@ -101,26 +148,48 @@ def test_a_dropped_room_leaves_the_survey_and_the_next_model_but_not_history(sit
         ]
     assert rooms == [("bathroom", "bedroom"), ("kitchen",)]
 
-    admin.submit(surveyed.path(HOME + "/rooms"), room="Kitchen")
+    admin.submit(surveyed.path(HOME + "/rooms"), rooms="Kitchen")
     assert households.room(site.db, home_id, "kitchen").number == 2
 
 
+def test_a_room_that_takes_a_dropped_rooms_name_takes_its_history_too(site, surveyed):
+    home_id = surveyed.ids["home_id"]
+    save_row(surveyed, "kitchen", drop="on")
+    change(surveyed, "robin", "Kitchen", "other")
+    assert households.room(site.db, home_id, "kitchen") == households.Room(
+        3, "kitchen", "kitchen", False, False
+    )
+    assert "Dropped:" not in surveyed.administrator.read(surveyed.path(HOME))
+
+    change(surveyed, "kitchen", "snug", "living")
+    assert history(surveyed) == "snug"
+    surveyed.administrator.submit(surveyed.path(HOME + "/rooms"), rooms="kitchen, snug")
+    save_row(surveyed, "snug", drop="on")
+    change(surveyed, "kitchen", "snug", "kitchen")
+    assert [(room.name, room.kind, room.merged) for room in households.rooms(site.db, home_id)[2:]] == [
+        ("snug", "kitchen", True),
+        ("snug", "kitchen", True),
+        ("snug", "kitchen", False),
+    ]
+
+
 def test_a_resident_whose_only_bathroom_is_dropped_is_not_protected(surveyed):
-    surveyed.administrator.submit(surveyed.path(HOME + "/rooms/drop"), room="bathroom")
+    save_row(surveyed, "bathroom", drop="on")
     surveyed.administrator.submit(surveyed.path(SURVEY + "/train"))
     assert "no bathroom has been surveyed" in surveyed.caregiver.read("/")
 
 
 def test_the_room_in_which_a_watch_charges_cannot_be_dropped(site, team):
     households.set_charging(site.db, team.ids["resident_id"], (0, time(22), time(7)))
-    answer = team.administrator.submit(team.path(HOME + "/rooms/drop"), room="bedroom")
+    answer = save_row(team, "bedroom", drop="on")
     assert "choose another charging room first" in words(answer)
 
 
 def test_the_rooms_of_an_earlier_release_are_not_dropped(new_database):
     with new_database(migrated=False) as url, connect(url) as db:
         migrate(db, up_to=7)
-        home_id = households.add_home(db, households.ensure_team(db, "Team"), "Home", "UTC")
+        add_home = "INSERT INTO homes (team_id, name, timezone) VALUES (%s, 'Home', 'UTC') RETURNING id"
+        [(home_id,)] = db.execute(add_home, (households.ensure_team(db, "Team"),))
         db.execute("INSERT INTO rooms VALUES (%s, 0, 'hall', 'other')", (home_id,))
         migrate(db)
         assert households.room(db, home_id, "hall").number == 0

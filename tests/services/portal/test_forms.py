@@ -56,7 +56,7 @@ def test_the_same_page_may_send_something_else_and_a_new_page_the_same_again(sit
 def test_a_refused_form_may_be_sent_again_once_its_cause_is_gone(team):
     form = {"room": "study", "from": "22:00", "until": "07:00", "once": secrets.token_hex()}
     assert team.administrator.submit(team.path(RESIDENT + "/charging"), **form).status_code == 400
-    team.administrator.submit(team.path("/homes/{home_id}/rooms"), room="study")
+    team.administrator.submit(team.path("/homes/{home_id}/rooms"), rooms="study")
     assert team.administrator.submit(team.path(RESIDENT + "/charging"), **form).status_code == 303
 
 
