@@ -13,6 +13,7 @@ Clock = Callable[[], int]
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MILLISECOND = timedelta(milliseconds=1)
+_EARLIEST, _LATEST = -62_135_596_800_000, 253_402_300_799_999  # the years 1 and 9999
 
 
 def wall_clock() -> int:
@@ -25,3 +26,8 @@ def to_millis(moment: datetime) -> int:
 
 def to_datetime(millis: int) -> datetime:
     return _EPOCH + int(millis) * _MILLISECOND
+
+
+def nearest_datetime(millis: int) -> datetime:
+    """For a watch's time, which an offset can carry just beyond the years that a date can have."""
+    return to_datetime(max(_EARLIEST, min(millis, _LATEST)))

@@ -5,14 +5,13 @@ MessagePack. Packed, an upload is a tenth of the size, and the processor has no 
 The byte 3 and then an `Alarm` in MessagePack is one that a gateway could not store, the database being down.
 """
 
-from collections.abc import Sequence
 from operator import lt
 from typing import Annotated
 
 import msgspec
 from msgspec import Meta, Struct
 
-from hearthwatch.clock import to_datetime, to_millis
+from hearthwatch.clock import nearest_datetime, to_millis
 from hearthwatch.domain.alarms import Alarm
 from hearthwatch.errors import InputError
 from hearthwatch.protocols.messages import (
@@ -20,17 +19,14 @@ from hearthwatch.protocols.messages import (
     Heartbeat,
     Id,
     Message,
-    Scan,
     ScanMessage,
     decode,
     encode,
-    scans_of,
 )
-from hearthwatch.protocols.packing import ROW_SPAN, pack_scans, unpack_reported
+from hearthwatch.protocols.packing import ROW_SPAN, entries_of, pack_entries, unpack_reported
 
 _PACKED = b"\x02"
 _ALARM = b"\x03"
-_FAR_OFF = 2**45  # a thousand years: a clock beyond that is no more wrong, and may not fit a date
 
 Millis = Annotated[int, Meta(ge=-(2**48), le=2**48)]  # since 1970: any year that a date can have
 
@@ -55,32 +51,22 @@ _encode_packed = msgspec.msgpack.Encoder().encode
 
 def compact(message: Message) -> Carried:
     """Packed, if it makes one row as it stands. Surveys, backlogs and scans that share a time do not."""
-    if isinstance(message, Heartbeat) or message.room is not None:
+    if isinstance(message, Heartbeat) or message.room is not None or message.location is not None:
         return message
-    times = [to_millis(scan.time) for scan in message.scans]
-    one_row = all(map(lt, times, times[1:])) and times[-1] - times[0] < ROW_SPAN
-    return pack(message, message.scans) if one_row else message
-
-
-def pack(message: ScanMessage, scans: Sequence[Scan]) -> PackedUpload:
-    """Those of the message's scans, which must fit one row."""
-    arrays, dropped = scans_of(scans)
-    sent = None if message.sent is None else max(-_FAR_OFF, min(to_millis(message.sent), _FAR_OFF))
+    entries, dropped = entries_of(message.scans)
+    times = entries.scans.times.tolist()
+    if not all(map(lt, times, times[1:])) or times[-1] - times[0] >= ROW_SPAN:
+        return message
+    received, sent = to_millis(message.received), None if message.sent is None else to_millis(message.sent)
     return PackedUpload(
-        message.resident,
-        message.watch,
-        to_millis(message.received),
-        sent,
-        int(arrays.times[0]),
-        dropped,
-        pack_scans(arrays, scans),
+        message.resident, message.watch, received, sent, times[0], dropped, pack_entries(entries)
     )
 
 
 def unpack(upload: PackedUpload) -> ScanMessage:
     scans = unpack_reported(upload.first_at, upload.scans)
-    sent = None if upload.sent is None else to_datetime(upload.sent)
-    return ScanMessage(1, upload.resident, upload.watch, to_datetime(upload.received), scans, sent)
+    sent = None if upload.sent is None else nearest_datetime(upload.sent)
+    return ScanMessage(1, upload.resident, upload.watch, nearest_datetime(upload.received), scans, sent)
 
 
 def to_bytes(message: Carried) -> bytes:

@@ -9,11 +9,11 @@ from hearthwatch.protocols.messages import Message, Receipt, SurveyUpload, Uploa
 from hearthwatch.protocols.traccar import TraccarReceipt
 
 _REFUSALS = {
-    "400": "The body is malformed; the error names the field. Do not send it again.",
+    "400": "None of the body can be used; the error names the field. Do not send it again.",
     "401": "The token is missing, unknown or revoked.",
     "408": "The body came too slowly.",
     "413": "The body is over 32 MiB; send it in parts.",
-    "415": "The body has a Content-Encoding.",
+    "415": "The Content-Encoding is neither gzip nor deflate.",
     "429": "This watch sends too much; wait for Retry-After seconds.",
     "503": "The scans could not be kept; send them again after Retry-After seconds.",
 }

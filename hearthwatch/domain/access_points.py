@@ -17,7 +17,7 @@ _HEX_DIGITS = 2 * KEY_BYTES
 _KEY_MASK = np.uint64((1 << 8 * KEY_BYTES) - 1)
 _FNV_BASIS = np.uint64(0xCBF29CE484222325)
 _FNV_PRIME = np.uint64(0x100000001B3)
-_SPACE = ord(" ")
+_SPACE, _COLON, _HYPHEN = b" :-"
 
 # By byte: how many of a BSSID's digits it makes (too many, if it has no place in one), and its value.
 _DIGITS, _VALUES = np.full(256, _HEX_DIGITS + 2), np.zeros(256, np.int64)
@@ -27,7 +27,7 @@ _VALUES[list(b"0123456789abcdef")] = range(16)
 
 
 def access_point_keys(names: Sequence[str]) -> NDArray[np.int64]:
-    """One key for each name. Letter case, spaces and a BSSID's separators make no difference."""
+    """One key for each name. Case, spaces, and a BSSID's separators and leading zeros make no difference."""
     text = "\0".join([*names, ""]).lower().encode()
     if text.count(0) != len(names):
         raise InputError("an access point's name holds a NUL character")
@@ -51,7 +51,9 @@ def _fill_keys(text: NDArray[np.uint8], keys: NDArray[np.int64]) -> None:
             digits += _DIGITS[text[at]]
             bssid = bssid << 4 * (_DIGITS[text[at]] & 1) | _VALUES[text[at]]
             at += 1
-        if digits == _HEX_DIGITS:
+        if digits != _HEX_DIGITS:
+            bssid = _unpadded(text[first:at])
+        if bssid >= 0:
             keys[name] = bssid
         else:
             hashed = _FNV_BASIS
@@ -60,3 +62,17 @@ def _fill_keys(text: NDArray[np.uint8], keys: NDArray[np.int64]) -> None:
                     hashed = (hashed ^ np.uint64(byte)) * _FNV_PRIME
             keys[name] = np.int64(hashed & _KEY_MASK)
         at += 1
+
+
+@kernel()
+def _unpadded(name: NDArray[np.uint8]) -> int:
+    """The BSSID that six groups of one or two digits spell, such as 2:7:e:0:1a:b, or else -1."""
+    bssid, group, digits, groups = 0, 0, 0, 1
+    for byte in name:
+        if _DIGITS[byte] == 1 and digits < 2:
+            group, digits = group << 4 | _VALUES[byte], digits + 1
+        elif (byte == _COLON or byte == _HYPHEN) and digits:  # noqa: SIM109
+            bssid, group, digits, groups = bssid << 8 | group, 0, 0, groups + 1
+        elif byte != _SPACE:
+            return -1
+    return bssid << 8 | group if digits and groups == KEY_BYTES else -1

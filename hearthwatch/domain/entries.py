@@ -1,6 +1,6 @@
 """All that a watch sends, as arrays. An entry is a scan, or a sign of life: "alive, and not moved"."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,5 +33,11 @@ class Entries:
     def __len__(self) -> int:
         return len(self.status)
 
-    def __getitem__(self, rows: slice | NDArray[np.bool_]) -> "Entries":
+    def __getitem__(self, rows: slice | NDArray[np.bool_] | NDArray[np.intp]) -> "Entries":
         return Entries(self.scans[rows], self.status[rows])
+
+    def at(self, times: NDArray[np.int64]) -> "Entries":
+        """The same, with other times."""
+        status = self.status.copy()
+        status[:, TIME] = times
+        return Entries(replace(self.scans, times=times), status)

@@ -1,29 +1,27 @@
 """What each message of a batch adds. Repeats are left out, and what cannot be believed is set aside."""
 
 from bisect import bisect_left
-from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from msgspec.structs import replace
+import numpy as np
 
-from hearthwatch.clock import SECOND, to_millis
+from hearthwatch.clock import SECOND
 from hearthwatch.domain.entries import Entries
 from hearthwatch.errors import InputError
-from hearthwatch.protocols.messages import CLOCK_TOLERANCE, Scan, ScanMessage, clock_fault, encode, scans_of
-from hearthwatch.protocols.packing import ROW_SPAN, unpack_entries
+from hearthwatch.pipeline import surveying
+from hearthwatch.pipeline.dating import FAULTS, STEADY_LAG, Dated, date_entries, is_plain, lateness
+from hearthwatch.pipeline.incoming import Incoming
+from hearthwatch.pipeline.repeats import StoredEntries
+from hearthwatch.protocols.messages import CLOCK_TOLERANCE, ScanMessage
+from hearthwatch.protocols.packing import ROW_SPAN, pack_entries
 from hearthwatch.store.connection import Connection
-from hearthwatch.store.scans import surveys
+from hearthwatch.store.scans import states, surveys, uploads
 from hearthwatch.store.scans.states import ResidentState, Sender
 from hearthwatch.store.scans.uploads import SetAside
-from hearthwatch.topic import PackedUpload, pack, unpack
+from hearthwatch.topic import PackedUpload
 
 _INT32 = 2**31 - 1
-_STEADY_LAG = 30 * SECOND  # a slow clock's lag changes less from row to row, and a backlog's more
-_CLOCK_FAULTS = {
-    "future": "scans from the future: the watch's clock is wrong",
-    "before_pairing": "scans from before the watch was paired: its clock may be wrong",
-}
 
 
 class Admitted(NamedTuple):
@@ -31,15 +29,15 @@ class Admitted(NamedTuple):
 
     sender: Sender
     received: int
-    upload: PackedUpload
     entries: Entries
+    packed: bytes
 
 
 @dataclass(slots=True)
 class Batch:
     db: Connection
     senders: dict[int, Sender]  # by watch
-    seen: defaultdict[int, set[int]]  # the times that each watch has sent already
+    known: StoredEntries
     now: int
 
     states: dict[int, ResidentState] = field(default_factory=dict)
@@ -51,89 +49,119 @@ class Batch:
     repeated: int = 0
     dropped: int = 0
 
-    def add_packed(self, upload: PackedUpload, lane: int) -> None:
-        """It is stored as it came, unless some of it must be left out."""
-        entries = unpack_entries(upload.first_at, upload.scans, upload.watch)
-        times, received = entries.scans.times.tolist(), min(upload.received, self.now)
-        sender, seen = self._sender(upload), self.seen[upload.watch]
+    def add(self, upload: Incoming, lane: int) -> None:
+        message, sender = upload.message, self.senders.get(upload.message.watch)
+        if sender is None or sender.state.resident_id != message.resident:
+            self._set_aside(upload, upload.entries, "wrong_watch", "the watch is not this resident's")
+            return
+        self.dropped += upload.dropped
+        if isinstance(message, ScanMessage) and message.room is not None:
+            self._add_survey(upload, sender, message.room)
+            return
+        state = self.states[message.resident] = sender.state
         if (
-            sender is None
-            or clock_fault(times[0], received, sender.paired_at)
-            or clock_fault(times[-1], received, sender.paired_at)
-            or not seen.isdisjoint(times)
+            isinstance(message, PackedUpload)
+            and is_plain(upload, sender)
+            and not surveying.may_be_surveying(sender, message.first_at)
         ):
-            self.add(unpack(upload), lane)
-            self.dropped += upload.dropped
+            state.clock_error_s, state.late_by_ms = _seconds(_sent_ahead(upload, sender)), None
+            self._add_row(sender, upload.received, upload.entries, message.scans)  # stored as it came
         else:
-            seen.update(times)
-            self._hear(sender.state, lane, received, upload.sent)
-            self._add_row(sender, received, upload, entries)
+            self._add_with_care(upload, sender)
+        state.lane, state.heard_at = lane, max(upload.received, min(state.heard_at or 0, self.now))
 
-    def add(self, message: ScanMessage, lane: int) -> None:
-        received = min(to_millis(message.received), self.now)
-        sender = self._sender(message)
-        if sender is None:
-            self._set_aside(message, received, "wrong_watch", "the watch is not this resident's")
-        elif message.room is not None:
-            self._add_survey(message, message.room, sender, received)
-        else:
-            sent = None if message.sent is None else to_millis(message.sent)
-            self._hear(sender.state, lane, received, sent)
-            usable = self._usable(message, sender, received)
-            times = sorted(usable)
-            while times:
-                count = bisect_left(times, times[0] + ROW_SPAN)
-                upload = pack(message, [usable[time] for time in times[:count]])
-                entries = unpack_entries(upload.first_at, upload.scans, upload.watch)
-                self._add_row(sender, received, upload, entries)
-                del times[:count]
+    def _add_with_care(self, upload: Incoming, sender: Sender) -> None:
+        """Date the entries, leave out repeats and a survey's scans, and cut the rest into rows."""
+        dated = date_entries(upload, sender, self.known)
+        self._note_clock(upload, sender, dated)
+        self.repeated += dated.repeats
+        for fault, rows in dated.faulty.items():
+            self._set_aside(upload, upload.entries[np.array(rows)], fault, FAULTS[fault])
+        if not dated.times:
+            return
+        rows, times = np.array(sorted(dated.times.items(), key=lambda each: each[1])).T
+        entries = self._without_survey(upload, sender, upload.entries[rows].at(times.copy()))
+        while entries:
+            count = bisect_left(entries.scans.times, entries.scans.times.item(0) + ROW_SPAN)
+            self._add_row(sender, upload.received, entries[:count], pack_entries(entries[:count]))
+            entries = entries[count:]
 
-    def _sender(self, message: PackedUpload | ScanMessage) -> Sender | None:
-        sender = self.senders.get(message.watch)
-        return sender if sender is not None and sender.state.resident_id == message.resident else None
+    def _note_clock(self, upload: Incoming, sender: Sender, dated: Dated) -> None:
+        """Keep the watch's new offset, and how wrong its clock still is, of which a person is told."""
+        state = sender.state
+        if dated.clock is not None and dated.clock != sender.clock:
+            sender.clock = dated.clock
+            states.save_clock(self.db, sender.watch_id, dated.clock)
+        if "put_back" in dated.faulty and state.late_by_ms is not None and state.heard_at is not None:
+            self._take_back(upload, sender, state.heard_at, state.heard_at - state.late_by_ms)
+        if dated.times or dated.faulty:
+            last = upload.entries.scans.times.item(-1)
+            error = _sent_ahead(upload, sender) if dated.times else last - upload.received
+            state.clock_error_s, state.late_by_ms = _seconds(error), lateness(upload, sender)
 
-    def _hear(self, state: ResidentState, lane: int, received: int, sent: int | None) -> None:
-        self.states[state.resident_id] = state
-        state.lane, state.heard_at = lane, received
-        if sent is not None:
-            state.clock_error_s = max(-_INT32, min((sent - received) // SECOND, _INT32))
+    def _take_back(self, upload: Incoming, sender: Sender, received: int, last: int) -> None:
+        """Set aside the first upload after a clock was put back, which passed for a late one."""
+        if abs(upload.received - upload.entries.scans.times.item(-1) - (received - last)) >= STEADY_LAG:
+            return
+        waiting = [row for row in self.admitted if row.sender is sender and row.received == received]
+        self.admitted = [row for row in self.admitted if not any(row is each for each in waiting)]
+        stored = uploads.take_back(
+            self.db, upload.message.resident, sender.watch_id, received, last - ROW_SPAN
+        )
+        for entries in (*stored, *(row.entries for row in waiting)):
+            self._set_aside(upload, entries, "put_back", FAULTS["put_back"])
+            self.late_scans.append((upload.message.resident, entries.scans.times.item(0)))
 
-    def _usable(self, message: ScanMessage, sender: Sender, received: int) -> dict[int, Scan]:
-        """By time, the scans that are neither repeats nor from a wrong clock."""
-        seen, usable, faulty = self.seen[message.watch], {}, defaultdict(list)
-        for scan in message.scans:
-            time = to_millis(scan.time)
-            if fault := clock_fault(time, received, sender.paired_at):
-                faulty[fault].append(scan)
-            elif time in seen:
-                self.repeated += 1
-            else:
-                seen.add(time)
-                usable[time] = scan
-        for fault, scans in faulty.items():
-            self._set_aside(replace(message, scans=scans), received, fault, _CLOCK_FAULTS[fault])
-        return usable
+    def _without_survey(self, upload: Incoming, sender: Sender, entries: Entries) -> Entries:
+        """Give a survey its scans. Once there is a model they still count, as a survey may be forgotten."""
+        location = upload.message.location if isinstance(upload.message, ScanMessage) else None
+        if location is None and not surveying.may_be_surveying(sender, entries.scans.times.item(0)):
+            return entries
+        ahead = _sent_ahead(upload, sender) or 0
+        try:
+            with self.db.transaction():
+                if location is not None:
+                    taken = surveying.take_named(self.db, sender, entries, location)
+                else:
+                    error = ahead if abs(ahead) <= CLOCK_TOLERANCE else 0
+                    taken = surveying.take_guided(self.db, sender, entries, error)
+        except InputError as refusal:
+            self._set_aside(upload, entries, "bad_survey", str(refusal))
+            return entries
+        return entries[~taken] if sender.newest_model_id is None else entries
 
-    def _add_row(self, sender: Sender, received: int, upload: PackedUpload, entries: Entries) -> None:
-        state, row_at, last = sender.state, upload.first_at, entries.scans.times.item(-1)
+    def _add_row(self, sender: Sender, received: int, entries: Entries, packed: bytes) -> None:
+        state, times = sender.state, entries.scans.times
+        row_at, last = times.item(0), times.item(-1)
         if state.last_entry_at is not None and row_at <= state.last_entry_at:
-            self.late_scans.append((upload.resident, row_at))
+            self.late_scans.append((state.resident_id, row_at))
         if state.last_entry_at is None or last > state.last_entry_at:
             behind, before = max(received - last, 0), state.behind_ms or 0
             state.last_entry_at, state.behind_ms = last, behind
-            state.catching_up = behind > CLOCK_TOLERANCE and abs(behind - before) > _STEADY_LAG
-        self.admitted.append(Admitted(sender, received, upload, entries))
-        self.stored += len(entries)
-        self.dropped += upload.dropped
+            state.catching_up = behind > CLOCK_TOLERANCE and abs(behind - before) > STEADY_LAG
+        self.known.add(sender.watch_id, entries)
+        self.admitted.append(Admitted(sender, received, entries, packed))
+        self.stored += len(times)
 
-    def _add_survey(self, message: ScanMessage, room: str, sender: Sender, received: int) -> None:
-        scans, dropped = scans_of([scan for scan in message.scans if scan.rssi is not None])
+    def _add_survey(self, upload: Incoming, sender: Sender, room: str) -> None:
+        scans = upload.entries.scans[surveying.is_for_survey(upload.entries)]
         try:
             with self.db.transaction():
                 surveys.add_scans(self.db, sender.home_id, room, scans)
         except InputError as error:
-            self._set_aside(message, received, "bad_survey", str(error))
-        self.dropped += dropped
+            self._set_aside(upload, upload.entries, "bad_survey", str(error))
 
-    def _set_aside(self, message: ScanMessage, received: int, reason: str, detail: str) -> None:
-        self.set_aside.append(SetAside(received, message.resident, reason, detail, encode(message)))
+    def _set_aside(self, upload: Incoming, entries: Entries, reason: str, detail: str) -> None:
+        message = upload.holding(entries)
+        self.set_aside.append(SetAside(upload.received, upload.message.resident, reason, detail, message))
+
+
+def _sent_ahead(upload: Incoming, sender: Sender) -> int | None:
+    """By how much, after the correction of the watch's clock, if the watch says."""
+    if upload.sent is None:
+        return None
+    return upload.sent + (sender.clock.offsets[0] if sender.clock else 0) - upload.received
+
+
+def _seconds(millis: int | None) -> int | None:
+    return None if millis is None else max(-_INT32, min(millis // SECOND, _INT32))

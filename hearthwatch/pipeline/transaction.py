@@ -2,7 +2,6 @@
 
 import logging
 import time
-from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
@@ -13,16 +12,17 @@ from psycopg.errors import DeadlockDetected, ForeignKeyViolation
 
 from hearthwatch.clock import SECOND, to_millis
 from hearthwatch.pipeline.batch import Batch
+from hearthwatch.pipeline.incoming import open_message
 from hearthwatch.pipeline.live_estimates import LiveEstimator
 from hearthwatch.pipeline.live_stays import advance
 from hearthwatch.pipeline.model_history import ModelCache
+from hearthwatch.pipeline.repeats import stored_near
 from hearthwatch.protocols.messages import Heartbeat, ScanMessage
-from hearthwatch.protocols.packing import ROW_SPAN
 from hearthwatch.store.connection import Connection, join_by_key
 from hearthwatch.store.scans import heartbeats, states, stays, uploads
-from hearthwatch.store.scans.states import Sender, StaleStateError
+from hearthwatch.store.scans.states import StaleStateError
 from hearthwatch.store.scans.stays import StayRow
-from hearthwatch.store.scans.uploads import Period, SetAside, UploadRow
+from hearthwatch.store.scans.uploads import SetAside, UploadRow
 from hearthwatch.topic import Carried, PackedUpload, to_bytes
 
 ATTEMPTS = 5  # two workers share a resident only while a partition changes hands
@@ -52,20 +52,20 @@ class Arrival(NamedTuple):
     message: Carried | Undecodable
 
 
-def process_batch(db: Connection, models: ModelCache, arrivals: Sequence[Arrival], now: int) -> None:
+def process_batch(db: Connection, models: ModelCache, arrivals: Sequence[Arrival], now: int) -> set[bytes]:
     """Store the batch, or raise. Storing it again changes nothing.
 
-    A message whose values cannot be used is set aside, and stops no other. Any other failure is ours, and
-    must leave the scans where they are.
+    A message that cannot be read, or on whose values we fail, is set aside and stops no other. Those are
+    returned, and `pipeline.retaking` tries them again. Any other failure leaves the scans where they are.
     """
     started = time.monotonic()
     try:
         batch = _commit(db, models, arrivals, now)
     except (ValueError, OverflowError, psycopg.DataError) as error:
-        for part in _without_culprit(arrivals, error):
-            process_batch(db, models, part, now)
-    else:
-        _report(batch, now + (time.monotonic() - started) * SECOND)
+        parts = _without_culprit(arrivals, error)
+        return {message for part in parts for message in process_batch(db, models, part, now)}
+    _report(batch, now + (time.monotonic() - started) * SECOND)
+    return {row.message for row in batch.set_aside if row.reason == "undecodable"}
 
 
 def _commit(db: Connection, models: ModelCache, arrivals: Sequence[Arrival], now: int) -> Batch:
@@ -89,12 +89,11 @@ def _admit(db: Connection, models: ModelCache, arrivals: Sequence[Arrival], now:
     senders = states.senders(db, {message.watch for message in messages})
     models.fetch(db, (sender.newest_model_id for sender in senders.values()))
 
-    batch = Batch(db, senders, _stored_times(db, messages, senders), now)
+    opened = [open_message(message, now) for message in messages]
+    batch, in_turn = Batch(db, senders, stored_near(db, opened, senders), now), iter(opened)
     for lane, message in arrivals:
-        if isinstance(message, PackedUpload):
-            batch.add_packed(message, lane)
-        elif isinstance(message, ScanMessage):
-            batch.add(message, lane)
+        if isinstance(message, (PackedUpload, ScanMessage)):
+            batch.add(next(in_turn), lane)
         elif isinstance(message, Heartbeat):
             batch.heartbeats.append((lane, min(to_millis(message.time), now), message.lanes))
         else:
@@ -107,11 +106,10 @@ def _admit(db: Connection, models: ModelCache, arrivals: Sequence[Arrival], now:
 def _window_and_estimate(estimator: LiveEstimator, batch: Batch) -> tuple[list[UploadRow], list[StayRow]]:
     """Take each upload through `localization.stages`. Gives the rows to store, and the stays that ended."""
     rows, ended_stays = [], []
-    for sender, received, upload, entries in batch.admitted:
-        estimates, ended = advance(estimator, sender, upload.first_at, entries)
-        rows.append(
-            UploadRow(received, upload.first_at, upload.resident, upload.watch, upload.scans, estimates)
-        )
+    for sender, received, entries, packed in batch.admitted:
+        row_at = entries.scans.times.item(0)
+        estimates, ended = advance(estimator, sender, row_at, entries)
+        rows.append(UploadRow(received, row_at, sender.state.resident_id, sender.watch_id, packed, estimates))
         ended_stays += ended
     return rows, ended_stays
 
@@ -123,30 +121,6 @@ def _store(db: Connection, batch: Batch, rows: Sequence[UploadRow], ended_stays:
     stays.queue_live_stays(db, ended_stays)
     stays.queue_late_scans(db, batch.late_scans)
     heartbeats.record(db, batch.heartbeats)
-
-
-def _stored_times(
-    db: Connection, messages: Sequence[PackedUpload | ScanMessage], senders: dict[int, Sender]
-) -> defaultdict[int, set[int]]:
-    """For each watch, stored times that these messages may repeat. Only a scan that is not the newest can."""
-    periods = set()
-    for message in messages:
-        sender = senders.get(message.watch)
-        if sender is None or (newest := sender.state.last_entry_at) is None:
-            continue
-        if isinstance(message, ScanMessage):
-            starts = [
-                time - time % ROW_SPAN for scan in message.scans if (time := to_millis(scan.time)) <= newest
-            ]
-        else:
-            starts = [message.first_at] if message.first_at <= newest else []
-        for start in starts:
-            periods.add(Period(sender.state.resident_id, max(0, start), max(0, start) + ROW_SPAN))
-    stored = defaultdict(set)
-    for rows in uploads.scans_around(db, periods).values():
-        for watch_id, entries in rows:
-            stored[watch_id].update(entries.scans.times.tolist())
-    return stored
 
 
 def _without_culprit(arrivals: Sequence[Arrival], error: Exception) -> list[Sequence[Arrival]]:

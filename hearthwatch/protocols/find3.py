@@ -3,18 +3,19 @@
 from datetime import datetime
 
 import msgspec
-from msgspec import Struct
+from msgspec import Raw, Struct
 
 from hearthwatch.clock import SECOND, to_datetime
 from hearthwatch.domain.presence import room_name
 from hearthwatch.errors import InputError
-from hearthwatch.protocols.messages import Scan, SurveyUpload
+from hearthwatch.protocols.mending import mend_readings
+from hearthwatch.protocols.messages import Scan
 
 SECONDS_BELOW = 10**11  # as milliseconds this is 1973, and as seconds the year 5138
 
 
 class Sensors(Struct, frozen=True):
-    wifi: dict[str, float] | None = None
+    wifi: dict[str, Raw] | None = None
 
 
 class Fingerprint(Struct, frozen=True, rename=lambda name: name[0]):
@@ -32,14 +33,10 @@ class Fingerprint(Struct, frozen=True, rename=lambda name: name[0]):
         return room_name(self.location or "") or None
 
     def scan(self, now: int) -> Scan:
-        """Checked as the gateway checks any upload."""
+        """Mended as the gateway mends any upload."""
         if self.sensors.wifi is None:
             raise InputError("there is no Wi-Fi scan, and Hearthwatch uses nothing else")
-        scan = {"time": self._moment(now), "rssi": self.sensors.wifi}
-        try:
-            return msgspec.convert({"room": self.room or "-", "scans": [scan]}, SurveyUpload).scans[0]
-        except msgspec.ValidationError as error:
-            raise InputError(str(error).replace("scans[0].rssi", "s.wifi").replace("$.room", "$.l")) from None
+        return Scan(self._moment(now), mend_readings(self.sensors.wifi))
 
     def _moment(self, now: int) -> datetime:
         try:
@@ -50,7 +47,7 @@ class Fingerprint(Struct, frozen=True, rename=lambda name: name[0]):
 
 class Router(Struct, frozen=True):
     mac: str
-    rssi: float
+    rssi: Raw
 
 
 class OlderFingerprint(Struct, frozen=True, rename="kebab"):
@@ -71,5 +68,17 @@ class OlderFingerprint(Struct, frozen=True, rename="kebab"):
         return fingerprint
 
 
+class Family(Struct, frozen=True):
+    """Whom a body of either form is from, whatever else is wrong with it."""
+
+    f: str = ""
+    group: str = ""
+
+    @property
+    def token(self) -> str:
+        return self.f or self.group
+
+
+FAMILY = msgspec.json.Decoder(Family)
 FINGERPRINT = msgspec.json.Decoder(Fingerprint)
 OLDER_FINGERPRINT = msgspec.json.Decoder(OlderFingerprint)

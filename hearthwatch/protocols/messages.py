@@ -17,6 +17,7 @@ from hearthwatch.errors import InputError
 MAX_SCANS_PER_UPLOAD = 20_000  # a day's backlog at five scans a minute is 7,200
 MAX_SCANS_PER_MESSAGE = 240
 MAX_ACCESS_POINTS_PER_SCAN = 512  # a block of flats gives about 100
+MAX_NAME_LENGTH = 64  # characters, of an access point
 CLOCK_TOLERANCE = 5 * MINUTE  # how far a watch's clock may be from the server's
 
 Time = Annotated[datetime, Meta(tz=True)]
@@ -24,12 +25,15 @@ Id = Annotated[int, Meta(ge=1, le=2**31 - 1)]
 RoomName = Annotated[str, Meta(pattern=r"\S", max_length=60)]
 Dbm = Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)] | float  # whole numbers stay whole, and short
 Heard = Annotated[
-    dict[Annotated[str, Meta(min_length=1, max_length=64)], Dbm],
+    dict[Annotated[str, Meta(min_length=1, max_length=MAX_NAME_LENGTH)], Dbm],
     Meta(
         max_length=MAX_ACCESS_POINTS_PER_SCAN,
         description="dBm for each BSSID heard. -100 and 100 mean not heard. "
         "Other readings outside -127 to -5 are impossible, and are dropped.",
     ),
+]
+Location = Annotated[
+    RoomName, Meta(description="The room that a scanner is set to. Only its first half hour is a survey.")
 ]
 Steps = Annotated[int, Meta(ge=0, le=2**31 - 1, description="A running count, which may reset.")]
 AlarmWord = Annotated[
@@ -68,16 +72,20 @@ class SurveyUpload(Struct, frozen=True, forbid_unknown_fields=True):
     scans: Annotated[list[Scan], Meta(min_length=1, max_length=MAX_SCANS_PER_UPLOAD)]
 
 
-class Receipt(Struct, frozen=True):
-    """The gateway's answer: every scan of the upload is now kept, and the watch may forget it."""
+class Receipt(Struct, frozen=True, omit_defaults=True):
+    """The gateway's answer: all that can be used of the upload is now kept, and the watch may forget it."""
 
     accepted: Annotated[int, Meta(description="How many scans will be used.")]
     set_aside: Annotated[int, Meta(description="How many are from the future or from before pairing.")]
     scan_continuously: Annotated[bool, Meta(description="A survey is running: scan without pause.")]
     server_time: Time
+    unreadable: Annotated[int, Meta(description="How many were left out, as they could not be read.")] = 0
+    problems: Annotated[tuple[str, ...], Meta(description="What was mended or left out, and where.")] = ()
 
 
-class ScanMessage(Struct, frozen=True, tag="scans", tag_field="kind", forbid_unknown_fields=True):
+class ScanMessage(
+    Struct, frozen=True, tag="scans", tag_field="kind", forbid_unknown_fields=True, omit_defaults=True
+):
     """An upload, or part of a long one. Its Kafka key is the resident's id in decimal."""
 
     version: Literal[1]
@@ -89,6 +97,7 @@ class ScanMessage(Struct, frozen=True, tag="scans", tag_field="kind", forbid_unk
     room: Annotated[RoomName, Meta(description="If given, these are survey scans of that room.")] | None = (
         None
     )
+    location: Location | None = None
 
 
 class Heartbeat(Struct, frozen=True, tag="heartbeat", tag_field="kind", forbid_unknown_fields=True):

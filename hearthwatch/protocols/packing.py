@@ -22,7 +22,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from hearthwatch.clock import MINUTE, to_datetime
+from hearthwatch.clock import MINUTE, nearest_datetime
 from hearthwatch.compiling import kernel
 from hearthwatch.domain.access_points import KEY_BYTES, access_point_name
 from hearthwatch.domain.entries import (
@@ -45,15 +45,15 @@ from hearthwatch.domain.entries import (
     Entries,
 )
 from hearthwatch.domain.scans import NOT_HEARD, STRONGEST_DBM, Scans
-from hearthwatch.protocols.messages import Scan
+from hearthwatch.protocols.messages import Scan, scans_of
 
 PLAIN_FORMAT, STEPS_FORMAT = 1, 2
 ESTIMATE_BYTES = 8
 ROW_SPAN = 10 * MINUTE  # a row's scans are all less than this after its first, so an index can find them
 
 _HEADER = struct.Struct("<BHI")
-_SCAN = struct.Struct("<IBB")
-_HEADER_BYTES, _SCAN_BYTES, _FLAGS_AT, _BATTERY_AT = _HEADER.size, _SCAN.size, 4, 5
+_HEADER_BYTES, _COUNT_AT, _WIDTH_AT = _HEADER.size, 1, 3
+_SCAN_BYTES, _FLAGS_AT, _BATTERY_AT = 6, 4, 5
 _STEPS_BYTES = 4
 _WORN_SHIFT, _SIGN_OF_LIFE = 2, 16
 _BITS = {None: UNSAID, True: YES, False: NO}
@@ -61,22 +61,26 @@ _ANSWERS = (None, True, False)
 _MIXER = np.uint64(0x9E3779B97F4A7C15)  # any large odd number spreads a reading over the bits of a digest
 
 
-def pack_scans(scans: Scans, reported: Sequence[Scan] | None = None) -> bytes:
-    """Scans in order of time, within ROW_SPAN. `reported` is the same, with each one's status."""
-    times = scans.times.tolist()
-    status = [(0, NO_BATTERY)] * len(times) if reported is None else map(_status, reported)
-    steps = []
-    if reported and any(scan.rssi is None or scan.steps is not None for scan in reported):
-        steps = [NO_STEPS if scan.steps is None else scan.steps for scan in reported]
-    return b"".join(
-        [
-            _HEADER.pack(STEPS_FORMAT if steps else PLAIN_FORMAT, *scans.rssi.shape),
-            *[_SCAN.pack(time - times[0], *rest) for time, rest in zip(times, status, strict=True)],
-            scans.access_points.view(np.uint8).reshape(-1, 8)[:, :KEY_BYTES].tobytes(),
-            scans.rssi.tobytes(),
-            struct.pack(f"<{len(steps)}i", *steps),
-        ]
-    )
+def entries_of(scans: Sequence[Scan], watch_id: int = 0) -> tuple[Entries, int]:
+    """What a watch sent as arrays, in the order given, and how many impossible readings were dropped."""
+    arrays, dropped = scans_of(scans)
+    status = np.zeros((len(scans), STATUS_COLUMNS), np.int64)
+    status[:, TIME], status[:, WATCH] = arrays.times, watch_id
+    status[:, [HEARD, CHARGING, WORN, BATTERY, STEPS]] = [_said(scan) for scan in scans]
+    _describe(arrays.access_points, arrays.rssi, status)
+    return Entries(arrays, status), dropped
+
+
+def pack_entries(entries: Entries) -> bytes:
+    """Entries in order of time, within ROW_SPAN. Access points that none of them heard are left out."""
+    return _pack(entries.status, entries.scans.access_points, entries.scans.rssi).tobytes()
+
+
+def pack_scans(scans: Scans) -> bytes:
+    """Likewise, scans of which nothing else is known."""
+    status = np.zeros((len(scans), STATUS_COLUMNS), np.int64)
+    status[:, TIME], status[:, BATTERY], status[:, STEPS] = scans.times, NO_BATTERY, NO_STEPS
+    return pack_entries(Entries(scans, status))
 
 
 def pack_estimates(
@@ -93,7 +97,7 @@ def pack_no_estimates(first: int, times: NDArray[np.int64]) -> bytes:
 
 
 def unpack_entries(first: int, packed: bytes, watch_id: int = 0) -> Entries:
-    """It refuses what `pack_scans` cannot have written, since later kernels check nothing."""
+    """It refuses what `pack_entries` cannot have written, since later kernels check nothing."""
     version, n, m = _HEADER.unpack_from(packed) if len(packed) > _HEADER_BYTES else (PLAIN_FORMAT, 0, 0)
     if version not in (PLAIN_FORMAT, STEPS_FORMAT):
         raise ValueError(f"scans were packed in format {version}, by a later release")
@@ -114,12 +118,15 @@ def unpack_scans(first: int, packed: bytes) -> Scans:
 
 
 def unpack_reported(first: int, packed: bytes) -> list[Scan]:
+    return reported(unpack_entries(first, packed))
+
+
+def reported(entries: Entries) -> list[Scan]:
     """The entries in the form in which a watch sends them."""
-    entries = unpack_entries(first, packed)
     names = [access_point_name(key) for key in entries.scans.access_points]
     return [
         Scan(
-            time=to_datetime(status[TIME]),
+            time=nearest_datetime(status[TIME]),
             rssi=None
             if status[HEARD] == NO_SCAN
             else {name: dbm for name, dbm in zip(names, row, strict=True) if dbm != NOT_HEARD},
@@ -132,9 +139,53 @@ def unpack_reported(first: int, packed: bytes) -> list[Scan]:
     ]
 
 
-def _status(scan: Scan) -> tuple[int, int]:
-    flags = _BITS[scan.charging] | _BITS[scan.worn] << _WORN_SHIFT | _SIGN_OF_LIFE * (scan.rssi is None)
-    return flags, NO_BATTERY if scan.battery is None else round(scan.battery * FULL_BATTERY)
+def _said(scan: Scan) -> tuple[int, int, int, int, int]:
+    return (
+        NO_SCAN if scan.rssi is None else 0,
+        _BITS[scan.charging],
+        _BITS[scan.worn],
+        NO_BATTERY if scan.battery is None else round(scan.battery * FULL_BATTERY),
+        NO_STEPS if scan.steps is None else scan.steps,
+    )
+
+
+@kernel()
+def _pack(status: NDArray[np.int64], keys: NDArray[np.int64], rssi: NDArray[np.int8]) -> NDArray[np.uint8]:
+    heard = np.array([i for i in range(len(keys)) if rssi[:, i].max() != NOT_HEARD], np.int64)
+    n, m = len(status), len(heard)
+    has_steps = status[:, HEARD].min() == NO_SCAN or status[:, STEPS].max() != NO_STEPS
+    keys_at = _HEADER_BYTES + n * _SCAN_BYTES
+    rssi_at = keys_at + m * KEY_BYTES
+    packed = np.empty(rssi_at + n * m + n * _STEPS_BYTES * has_steps, np.uint8)
+    packed[0] = STEPS_FORMAT if has_steps else PLAIN_FORMAT
+    _write(packed, _COUNT_AT, _WIDTH_AT - _COUNT_AT, n)
+    _write(packed, _WIDTH_AT, _HEADER_BYTES - _WIDTH_AT, m)
+    for i in range(m):
+        _write(packed, keys_at + i * KEY_BYTES, KEY_BYTES, keys[heard[i]])
+    for scan, entry in enumerate(status):
+        at = _HEADER_BYTES + scan * _SCAN_BYTES
+        _write(packed, at, _FLAGS_AT, entry[TIME] - status[0, TIME])
+        is_sign = entry[HEARD] == NO_SCAN
+        packed[at + _FLAGS_AT] = entry[CHARGING] | entry[WORN] << _WORN_SHIFT | _SIGN_OF_LIFE * is_sign
+        packed[at + _BATTERY_AT] = entry[BATTERY]
+        for i in range(m):
+            packed[rssi_at + scan * m + i] = rssi[scan, heard[i]]
+        if has_steps:
+            _write(packed, rssi_at + n * m + scan * _STEPS_BYTES, _STEPS_BYTES, entry[STEPS])
+    return packed
+
+
+@kernel()
+def _describe(keys: NDArray[np.int64], rssi: NDArray[np.int8], status: NDArray[np.int64]) -> None:
+    """Fill in how many access points each scan heard, and the digest of its readings."""
+    for scan, entry in enumerate(status):
+        heard, digest = 0, np.uint64(0)
+        for i, dbm in enumerate(rssi[scan]):
+            if dbm != NOT_HEARD:
+                heard, digest = heard + 1, (digest ^ np.uint64(keys[i] << 8 | -dbm)) * _MIXER
+        entry[DIGEST] = np.int64(digest)
+        if entry[HEARD] != NO_SCAN:
+            entry[HEARD] = heard
 
 
 @kernel()
@@ -180,19 +231,17 @@ def _unpack(
                 _little_endian(packed, rssi_at + n * m + scan * _STEPS_BYTES, _STEPS_BYTES)
             )
         off_wrist[scan] = entry[CHARGING] == YES or entry[WORN] == NO
-
-        heard, digest = 0, np.uint64(0)
+        entry[HEARD] = NO_SCAN if flags & _SIGN_OF_LIFE else 0
+        strongest = NOT_HEARD if entry[HEARD] == NO_SCAN else STRONGEST_DBM
         for i in range(m):
-            rssi[scan, i] = dbm = np.int8(packed[rssi_at + scan * m + i])
-            if dbm != NOT_HEARD:
-                heard, digest = heard + 1, (digest ^ np.uint64(keys[i] << 8 | -dbm)) * _MIXER
-                sound &= rssi[scan, i] <= STRONGEST_DBM
-        entry[HEARD], entry[DIGEST] = NO_SCAN if flags & _SIGN_OF_LIFE else heard, np.int64(digest)
+            rssi[scan, i] = packed[rssi_at + scan * m + i]
+            sound &= rssi[scan, i] <= strongest
 
         sound &= times[scan - 1] < times[scan] < first + ROW_SPAN if scan else times[0] == first
         sound &= max(entry[CHARGING], entry[WORN]) <= NO and not FULL_BATTERY < entry[BATTERY] < NO_BATTERY
         sound &= entry[STEPS] >= NO_STEPS
-        sound &= entry[HEARD] != NO_SCAN or (packed[0] == STEPS_FORMAT and not heard)
+        sound &= entry[HEARD] != NO_SCAN or packed[0] == STEPS_FORMAT
+    _describe(keys, rssi, status)
     return sound
 
 
@@ -202,3 +251,9 @@ def _little_endian(data: bytes, at: int, length: int) -> np.int64:
     for i in range(length):
         value |= np.int64(data[at + i]) << 8 * i
     return value
+
+
+@kernel()
+def _write(data: NDArray[np.uint8], at: int, length: int, value: int) -> None:
+    for i in range(length):
+        data[at + i] = value >> 8 * i & 0xFF

@@ -21,7 +21,7 @@ from hearthwatch.clock import Clock
 from hearthwatch.domain.alarms import Alarm, Meaning
 from hearthwatch.domain.positions import Fix
 from hearthwatch.errors import InputError
-from hearthwatch.protocols.messages import UPLOAD, Upload, decode
+from hearthwatch.protocols.mending import Mended, read_upload
 from hearthwatch.protocols.uploaded_alarms import alarms_in
 from hearthwatch.settings import Settings
 from hearthwatch.store.connection import open_pool
@@ -82,14 +82,14 @@ class AlarmDesk:
         except TimeoutError:
             raise unavailable("the alarm could not be kept yet") from None
 
-    async def hear_upload(self, watch: Watch, upload: Upload) -> None:
+    async def hear_upload(self, watch: Watch, upload: Mended) -> None:
         for alarm in alarms_in(upload.scans, watch.id, upload.sent, self._clock()):
             await self.hear(alarm, watch.resident_id)
 
     async def hear_refused_upload(self, watch: Watch, body: bytes) -> None:
         if b"alarm" in body:
             with suppress(InputError):
-                await self.hear_upload(watch, decode(UPLOAD, body))
+                await self.hear_upload(watch, read_upload(body, self._clock()))
 
     def offer_fix(self, resident_id: int, fix: Fix) -> None:
         """It is used only in the minutes after a call."""

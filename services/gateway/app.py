@@ -12,11 +12,14 @@ from litestar.datastructures import State
 from litestar.enums import ScopeType
 from litestar.exceptions import HTTPException, MethodNotAllowedException
 from litestar.types import HTTPScope, Receive, Scope, Send
+from msgspec.structs import replace
 from prometheus_client import Counter, Histogram
 
-from hearthwatch.clock import Clock, wall_clock
+from hearthwatch.clock import Clock, to_datetime, wall_clock
 from hearthwatch.errors import InputError
-from hearthwatch.protocols.messages import SURVEY_UPLOAD, UPLOAD, Receipt, decode, encode, scans_of
+from hearthwatch.protocols.mending import read_survey_upload, read_upload
+from hearthwatch.protocols.messages import Receipt, Scan, encode
+from hearthwatch.protocols.packing import entries_of, pack_entries
 from hearthwatch.settings import Settings
 from hearthwatch.store.people.households import checked_room_name
 from hearthwatch.store.people.watches import Watch
@@ -28,6 +31,7 @@ from .care.traccar import forward
 from .directory import Directory
 from .find3 import find3_routes
 from .intake import Intake
+from .refusal_log import RefusalLog
 from .refusals import RefusalError, unavailable
 from .sinks import DirectSink, KafkaSink, Sink
 
@@ -48,11 +52,12 @@ async def upload_scans(scope: Scope, receive: Receive, send: Send) -> None:
     desk: AlarmDesk = state.alarm_desk
     watch = await _authenticate(intake, scope)
     async with intake.limits.body(watch, scope, receive, desk.hear_refused_upload) as body:
-        upload = decode(UPLOAD, body)
+        upload = read_upload(body, intake.clock())
         await desk.hear_upload(watch, upload)  # first, so that nothing about scans can hold an alarm up
         kept = intake.accept(watch, upload.scans, upload.sent)
+        unreadable, problems = upload.unreadable, upload.problems
         del upload
-        receipt = encode(await kept)
+        receipt = encode(_with_problems(state, watch, await kept, unreadable, problems))
     headers = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(receipt))]
     await send({"type": "http.response.start", "status": 202, "headers": headers})
     await send({"type": "http.response.body", "body": receipt, "more_body": False})
@@ -64,8 +69,13 @@ async def upload_survey(request: WatchRequest) -> Receipt:
     intake: Intake = request.app.state.intake
     watch = await _authenticate(intake, request.scope)
     async with intake.limits.body(watch, request.scope, request.receive) as body:
-        survey = decode(SURVEY_UPLOAD, body)
-        return await intake.accept(watch, survey.scans, room=checked_room_name(survey.room))
+        survey = read_survey_upload(body, intake.clock())
+        receipt = await intake.accept(watch, survey.scans, room=checked_room_name(survey.room or ""))
+    problems = survey.problems
+    if left_out := sum(scan.rssi is None or scan.charging is True for scan in survey.scans):
+        receipt = replace(receipt, accepted=receipt.accepted - left_out)
+        problems += (f"entries that are charging or have no `rssi` are no part of a survey: {left_out}",)
+    return _with_problems(request.app.state, watch, receipt, survey.unreadable, problems)
 
 
 @get("/healthz")
@@ -92,15 +102,17 @@ def create_app(settings: Settings, clock: Clock = wall_clock) -> Litestar:
 
     @asynccontextmanager
     async def running(app: Litestar) -> AsyncIterator[None]:
-        scans_of([])  # compiles its kernels now, while no watch is waiting
+        pack_entries(entries_of([Scan(to_datetime(0))])[0])  # compiles kernels, while no watch is waiting
         sink: Sink[Any] = KafkaSink(settings) if settings.kafka else DirectSink(database_url, clock)
         intake = app.state.intake = Intake(Directory(database_url), Batcher(sink), clock)
+        app.state.refusals = RefusalLog(database_url, clock)
         beating = asyncio.create_task(intake.beat_forever())
         try:
             async with serving_care_watches(app.state, settings, intake):
                 yield
         finally:
             beating.cancel()
+            app.state.refusals.close()
             intake.directory.close()
             intake.batcher.close()
 
@@ -120,12 +132,23 @@ async def _authenticate(intake: Intake, scope: HTTPScope) -> Watch:
     return await intake.directory.watch_for(token.decode("latin-1"))
 
 
-def _refuse(_: Request[Any, Any, Any], error: Exception) -> Response[dict[str, str]]:
+def _with_problems(
+    state: State, watch: Watch, receipt: Receipt, unreadable: int, problems: tuple[str, ...]
+) -> Receipt:
+    if unreadable:
+        state.refusals.note(watch.id, "unreadable", problems[0])
+    return replace(receipt, unreadable=unreadable, problems=problems) if problems else receipt
+
+
+def _refuse(request: Request[Any, Any, Any], error: Exception) -> Response[dict[str, str]]:
     if isinstance(error, HTTPException):
         error = RefusalError(error.status_code, "route", error.detail)
     elif not isinstance(error, RefusalError):
         error = RefusalError(400, "malformed", str(error))
     REFUSALS.labels(error.reason).inc()
+    token = request.state.get("token") or request.headers.get("authorization", "").rpartition(" ")[2]
+    if error.status != 503 and (watch := request.app.state.intake.directory.known(token)):  # 503 is our fault
+        request.app.state.refusals.note(watch.id, error.reason, error.detail)
     headers = {"WWW-Authenticate": "Bearer"} if error.status == 401 else {}
     if error.retry_after is not None:
         headers["Retry-After"] = str(error.retry_after)

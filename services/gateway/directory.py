@@ -39,6 +39,10 @@ class Directory:
             raise RefusalError(401, "token", "the watch's token is unknown or has been revoked")
         return watch
 
+    def known(self, token: str) -> Watch | None:
+        """From memory alone, even if it has been revoked."""
+        return self._by_token.get(watches.hash_token(token))
+
     async def _look_up(self, token_hash: bytes) -> Watch | None:
         """A watch may have been paired a moment ago."""
 

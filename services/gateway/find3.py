@@ -11,7 +11,7 @@ from litestar.exceptions import HTTPException, WebSocketDisconnect
 from litestar.status_codes import WS_1008_POLICY_VIOLATION
 
 from hearthwatch.errors import InputError
-from hearthwatch.protocols.find3 import FINGERPRINT, OLDER_FINGERPRINT, Fingerprint
+from hearthwatch.protocols.find3 import FAMILY, FINGERPRINT, OLDER_FINGERPRINT, Fingerprint
 from hearthwatch.protocols.messages import decode
 from hearthwatch.store.people.households import checked_room_name
 
@@ -99,9 +99,12 @@ def find3_routes(refuse: Refuse) -> Router:
 
 async def _body(request: ScannerRequest) -> bytes:
     try:
-        return await asyncio.wait_for(request.body(), BODY_SECONDS)
+        body = await asyncio.wait_for(request.body(), BODY_SECONDS)
     except TimeoutError:
         raise RefusalError(408, "timeout", f"the body took over {BODY_SECONDS} s to arrive") from None
+    with suppress(InputError):  # so that a refusal is put down to its watch
+        request.state.token = decode(FAMILY, body).token
+    return body
 
 
 async def _accept(request: ScannerRequest, fingerprint: Fingerprint, size: int) -> Answer:
@@ -110,7 +113,7 @@ async def _accept(request: ScannerRequest, fingerprint: Fingerprint, size: int) 
     intake.limits.admit(watch, 1 + size / BYTES_PER_UNIT)
     scan = fingerprint.scan(intake.clock())
     room = fingerprint.room and checked_room_name(fingerprint.room)
-    receipt = await intake.accept(watch, [scan], sent=scan.time, room=room)  # scanners keep no backlog
+    receipt = await intake.accept(watch, [scan], sent=scan.time, location=room)  # scanners keep no backlog
     if receipt.set_aside:
         return {"success": False, "message": "the scan was set aside: check this device's clock"}
     return {"success": True, "message": "kept"}

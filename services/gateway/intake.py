@@ -4,7 +4,6 @@ import asyncio
 import time
 from collections.abc import Awaitable, Iterator, Sequence
 from contextlib import suppress
-from itertools import groupby
 from operator import attrgetter
 
 from prometheus_client import Counter
@@ -12,6 +11,7 @@ from prometheus_client import Counter
 from hearthwatch.clock import SECOND, Clock, to_datetime, to_millis
 from hearthwatch.liveness import must_progress
 from hearthwatch.protocols.messages import (
+    CLOCK_TOLERANCE,
     MAX_SCANS_PER_MESSAGE,
     Heartbeat,
     Receipt,
@@ -46,12 +46,17 @@ class Intake:
         self._doubtful_until = 0.0
 
     def accept(
-        self, watch: Watch, scans: Sequence[Scan], sent: Time | None = None, room: str | None = None
+        self,
+        watch: Watch,
+        scans: Sequence[Scan],
+        sent: Time | None = None,
+        room: str | None = None,
+        location: str | None = None,
     ) -> Awaitable[Receipt]:
         """Keep a known watch's decoded entries, whichever protocol they came by, or raise `RefusalError`.
 
-        Scans of a room that is given, or is being surveyed, are a survey's.
-        Not a coroutine, so that the decoded scans are freed while they are still in the CPU's cache.
+        `room` and `location` are those of `ScanMessage`. This is not a coroutine, so that the decoded scans
+        are freed while they are still in the CPU's cache.
         """
         if not self.batcher.working:  # refuse at once; heartbeats find out when it works again
             raise unavailable("scans cannot be kept just now")
@@ -59,24 +64,11 @@ class Intake:
         now = self.clock()
         received = to_datetime(now)
         scans = sorted(scans, key=attrgetter("time"))
-        slow_by = 0 if sent is None else now - to_millis(sent)  # a survey's times are the server's
-
-        def room_of(scan: Scan) -> str | None:
-            if scan.rssi is None:  # a sign of life is no part of a survey
-                return None
-            return room or (watch.survey_room and watch.surveyed_room(to_millis(scan.time) + slow_by))
-
         messages = [
-            ScanMessage(1, watch.resident_id, watch.id, received, part, sent, label)
-            for label, labelled in groupby(scans, room_of)
-            for part in _parts(labelled)
+            ScanMessage(1, watch.resident_id, watch.id, received, part, sent, room, location)
+            for part in _parts(scans)
         ]
-        faulty = sum(
-            clock_fault(to_millis(scan.time), now, watch.paired_at) is not None
-            for message in messages
-            if message.room is None
-            for scan in message.scans
-        )
+        faulty = 0 if room else _undatable(scans, sent, now, watch.paired_at)
         receipt = Receipt(len(scans) - faulty, faulty, watch.surveyed_room(now) is not None, received)
         return self._once_kept(self.batcher.keep(messages, in_turns=not watch.recorded), receipt)
 
@@ -108,7 +100,17 @@ class Intake:
         return receipt
 
 
-def _parts(scans: Iterator[Scan]) -> Iterator[list[Scan]]:
+def _undatable(scans: Sequence[Scan], sent: Time | None, now: int, paired_at: int) -> int:
+    """How many of the scans, in order, have an impossible time, both as given and as corrected by `sent`."""
+    if not any(clock_fault(to_millis(scan.time), now, paired_at) for scan in (scans[0], scans[-1])):
+        return 0
+    slow_by = 0 if sent is None else now - to_millis(sent)
+    offsets = (0, slow_by) if abs(slow_by) > CLOCK_TOLERANCE else (0,)
+    times = (to_millis(scan.time) for scan in scans)
+    return sum(all(clock_fault(time + offset, now, paired_at) for offset in offsets) for time in times)
+
+
+def _parts(scans: Sequence[Scan]) -> Iterator[list[Scan]]:
     part: list[Scan] = []
     readings = 0
     for scan in scans:

@@ -3,11 +3,13 @@
 import asyncio
 import math
 import time
+import zlib
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 
 from litestar.types import HTTPScope, Receive
 
+from hearthwatch.errors import InputError
 from hearthwatch.store.people.watches import Watch
 
 from .refusals import RefusalError, unavailable
@@ -59,8 +61,9 @@ class Limits:
         A small body that is refused for its watch's rate is first given to `over_rate`: it may hold an alarm.
         """
         headers = dict(scope["headers"])
-        if headers.get(b"content-encoding", b"identity") != b"identity":
-            raise RefusalError(415, "malformed", "send the body without a Content-Encoding")
+        encoding = headers.get(b"content-encoding", b"identity").lower()
+        if encoding not in (b"identity", b"gzip", b"x-gzip", b"deflate"):
+            raise RefusalError(415, "malformed", "send the body as it is, or with gzip or deflate")
         declared = int(headers.get(b"content-length", 0))
         _check_size(declared)
         refusal = self._admit_body(watch, declared)
@@ -75,12 +78,17 @@ class Limits:
                     size += len(chunk)
                     self._held += len(chunk)
                     _check_size(size)
-                    if self._held > (HELD_BYTES if size < BYTES_PER_UNIT else HELD_BYTES_FOR_LARGE):
-                        raise unavailable("the gateway is busy")
+                    self._check_memory(size)
                     if not declared:
                         self.charge(watch, len(chunk) / BYTES_PER_UNIT)
                     chunks.append(chunk)
             body = b"".join(chunks)
+            if encoding != b"identity":
+                body = _inflated(body, BYTES_PER_UNIT if refusal else MAX_BODY_BYTES, refusal)
+                size += len(body)
+                self._held += len(body)
+                self.charge(watch, 0 if refusal else len(body) / BYTES_PER_UNIT)
+                self._check_memory(size)
             if refusal:
                 await over_rate(watch, body)
                 raise refusal
@@ -89,6 +97,10 @@ class Limits:
             raise RefusalError(408, "timeout", f"the body took over {BODY_SECONDS} s to arrive") from None
         finally:
             self._held -= size
+
+    def _check_memory(self, size: int) -> None:
+        if self._held > (HELD_BYTES if size < BYTES_PER_UNIT else HELD_BYTES_FOR_LARGE):
+            raise unavailable("the gateway is busy")
 
     def _admit_body(self, watch: Watch, declared: int) -> RefusalError | None:
         """As `admit`, but the refusal of a small body is given back, to be raised once that has been read."""
@@ -99,6 +111,21 @@ class Limits:
                 return refusal
             raise
         return None
+
+
+def _inflated(body: bytes, limit: int, refusal: RefusalError | None) -> bytes:
+    """A compressed body, which is never unpacked beyond the limit."""
+    inflater = zlib.decompressobj(zlib.MAX_WBITS | 32)  # gzip or zlib, by its header
+    try:
+        inflated = inflater.decompress(body, limit + 1)
+    except zlib.error as error:
+        raise refusal or InputError(
+            f"the body is not compressed as its Content-Encoding says: {error}"
+        ) from None
+    _check_size(len(inflated))
+    if not inflater.eof or inflater.unused_data:
+        raise refusal or InputError("the compressed body is cut short, or has more after its end")
+    return inflated
 
 
 def _check_size(size: int) -> None:

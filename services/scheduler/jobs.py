@@ -14,6 +14,7 @@ from hearthwatch.alerts.fault_isolation import JobOutcome
 from hearthwatch.alerts.live_checks import check_everyone, compile_rules
 from hearthwatch.clock import DAY, Clock
 from hearthwatch.pipeline.model_history import ModelCache
+from hearthwatch.pipeline.retaking import retake
 from hearthwatch.pipeline.settling import settle_due
 from hearthwatch.settings import Settings
 from hearthwatch.store.alerts import alert_links, outbox
@@ -56,6 +57,7 @@ def all_jobs(settings: Settings, hurry: bool = False) -> list[Job]:
         return JobOutcome(0, [])
 
     return [
+        Job("retake", 60, lambda db, now: JobOutcome(retake(db, models, now), [])),
         Job("settle", 10, settle, exclusive=False),
         Job("days", 60, close_days),
         Job("live", 30, check_everyone),

@@ -89,12 +89,11 @@ def test_two_watches_with_the_same_scan_time_are_both_kept(process, db):
 @pytest.mark.parametrize(("wrong", "reason"), [(0, "before_pairing"), (START + DAY, "future")])
 def test_a_wrong_clock_neither_blocks_later_scans_nor_passes_unnoticed(process, db, wrong, reason):
     home = move_in(db)
-    bad = home.arrival([scan_at(wrong), scan_at(START)], START, sent=to_datetime(wrong))
-    process(db, [bad, bad, home.arrival([scan_at(START + MINUTE)])])
-    assert home.scan_times() == [START, START + MINUTE]
-    assert home.state("newest_at") == to_datetime(START + MINUTE)
-    assert home.state("clock_error_s") == (wrong - START) // SECOND
-    assert reasons(db) == [reason]
+    bad = home.arrival([scan_at(wrong)], START)
+    process(db, [bad, bad])
+    assert (home.state("clock_error_s"), reasons(db)) == ((wrong - START) // SECOND, [reason])
+    process(db, [home.arrival([scan_at(START + MINUTE)])])
+    assert (home.scan_times(), home.state("clock_error_s")) == ([START + MINUTE], None)
 
 
 def test_a_new_model_scores_the_scans_from_its_own_time_on(process, db, morning):

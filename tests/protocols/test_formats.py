@@ -22,7 +22,13 @@ from hearthwatch.protocols.messages import (
     encode,
     scans_of,
 )
-from hearthwatch.protocols.packing import pack_scans, unpack_reported, unpack_scans
+from hearthwatch.protocols.packing import (
+    entries_of,
+    pack_entries,
+    unpack_entries,
+    unpack_reported,
+    unpack_scans,
+)
 from hearthwatch.schemas.generate import generated, message_schema
 from hearthwatch.store.migrations import applied_versions, has_timescale, migrate, migrations
 from hearthwatch.topic import PackedUpload, compact, from_bytes, to_bytes, unpack
@@ -50,17 +56,24 @@ json_values = st.recursive(
 )
 
 
+@given(st.binary(min_size=6, max_size=6), st.sampled_from(":-"))
+def test_a_bssid_without_its_leading_zeros_is_the_same(bssid, separator):
+    assert access_point_keys([separator.join(f"{byte:X}" for byte in bssid)]) == [int.from_bytes(bssid)]
+
+
 def test_spellings_of_one_access_point_are_one():
     same = access_point_keys(["AA-BB-CC-00-00-01", "aa:bb:cc:00:00:01", " aabb.cc00.0001 ", "AABBCC000001"])
     assert set(same) == {0xAABBCC000001}
     assert len(set(access_point_keys(["ap1", " AP1", "ap2", "Küche", "KÜCHE", "aa:bb:cc:00:00"]))) == 4
+    assert len(set(access_point_keys(["1:2:3:4:5:6", "1:2:3:4:5:", "1:2:3:4:5:006", "1:2:3:4:5:6:7"]))) == 4
 
 
 @given(st.lists(scans, min_size=1, max_size=8, unique_by=lambda scan: scan.time))
 def test_packed_scans_read_back_whole(reported):
     reported.sort(key=lambda scan: scan.time)
-    arrays, _ = scans_of(reported)
-    packed = pack_scans(arrays, reported)
+    entries, _ = entries_of(reported)
+    arrays, packed = entries.scans, pack_entries(entries)
+    assert (unpack_entries(arrays.times[0], packed).status == entries.status).all()
     assert unpack_reported(arrays.times[0], packed) == reported
     assert unpack_scans(arrays.times[0], packed).off_wrist.tolist() == [
         scan.off_wrist for scan in reported if scan.rssi is not None

@@ -23,6 +23,7 @@ TABLES = {
     **dict.fromkeys(("alert_events", "alert_links", "positions"), _THEIR_ALERTS),
     **dict.fromkeys(("alarms", "watch_links", "watch_commands"), _THEIR_WATCHES),
     "circle_members": _THEIRS,
+    **dict.fromkeys(("survey_runs", "watch_refusals"), _THEIR_WATCHES),
     "audit": f"{_THEIRS} OR listed @> ARRAY[%(resident)s::integer]",
     "deliveries": f"{_THEIRS} OR {_THEIR_ALERTS}",
 }

@@ -40,6 +40,7 @@ class ResidentState:
     stepped_at: Time
     stuck_since: Time
     behind_ms: Int8
+    late_by_ms: Int8
     catching_up: Flag
     clock_error_s: Int4
     cadence_ms: Int4
@@ -68,12 +69,23 @@ _WRITTEN = ", ".join(
 )
 
 
-class Sender(NamedTuple):
+class WatchClock(NamedTuple):
+    """What corrects a watch whose clock is or was wrong."""
+
+    offsets: list[int]  # milliseconds added to its times: now, and then under its earlier clocks
+    changed_at: int
+
+
+@dataclass(slots=True)
+class Sender:
     """A watch, and what the pipeline needs to know of its resident."""
 
+    watch_id: int
     paired_at: int
     home_id: int
     newest_model_id: int | None
+    surveyed_until: int | None  # the end of its latest guided survey
+    clock: WatchClock | None
     habit: ChargingHabit | None
     state: ResidentState  # shared by the resident's watches
 
@@ -85,7 +97,8 @@ def charging_habit(room: int | None, start: time, end: time, timezone: str) -> C
 
 def senders(db: Connection, watch_ids: Collection[int]) -> dict[int, Sender]:
     rows = db.execute(
-        f"""SELECT w.id, to_millis(paired_at), home_id, h.model_id,
+        f"""SELECT w.id, to_millis(paired_at), home_id, h.model_id, to_millis(survey_until),
+                  clock_offsets, to_millis(clock_changed_at),
                   charging_room, charging_from, charging_until, timezone, {_READ}
            FROM watches w
            JOIN residents r ON r.id = w.resident_id
@@ -95,8 +108,21 @@ def senders(db: Connection, watch_ids: Collection[int]) -> dict[int, Sender]:
         (list(watch_ids),),
         binary=True,
     ).fetchall()
-    states = {row[8]: ResidentState(*row[8:]) for row in rows}
-    return {row[0]: Sender(row[1], row[2], row[3], charging_habit(*row[4:8]), states[row[8]]) for row in rows}
+    states, found = {row[11]: ResidentState(*row[11:]) for row in rows}, {}
+    for row in rows:
+        watch_id, paired_at, home_id, model_id, surveyed_until, offsets, changed_at = row[:7]
+        clock, habit = offsets and WatchClock(offsets, changed_at), charging_habit(*row[7:11])
+        found[watch_id] = Sender(
+            watch_id, paired_at, home_id, model_id, surveyed_until, clock, habit, states[row[11]]
+        )
+    return found
+
+
+def save_clock(db: Connection, watch_id: int, clock: WatchClock) -> None:
+    query = (
+        "UPDATE watches SET clock_offsets = %s::bigint[], clock_changed_at = from_millis(%s) WHERE id = %s"
+    )
+    db.execute(query, (*clock, watch_id))
 
 
 def save(db: Connection, states: Collection[ResidentState]) -> None:

@@ -6,12 +6,13 @@ from collections.abc import Collection
 import numpy as np
 
 from hearthwatch.clock import MINUTE
-from hearthwatch.domain.scans import NOT_HEARD, Scans, Survey
+from hearthwatch.domain.scans import Scans, Survey
 from hearthwatch.errors import InputError
 from hearthwatch.localization.method import align, join
 from hearthwatch.protocols.packing import pack_scans, unpack_scans
 from hearthwatch.store.connection import Connection, scalar
 from hearthwatch.store.people import households, watches
+from hearthwatch.store.scans import survey_runs
 
 SURVEY_LENGTH = 10 * MINUTE  # 100 scans take about two; a forgotten survey must not label a whole day
 MAX_SCANS_PER_HOME = 200_000  # a thorough survey has 300 a room
@@ -27,6 +28,7 @@ def start_survey(db: Connection, watch_id: int, room: str, now: int) -> None:
            WHERE id = %s""",
         (households.rooms(db, home_id)[number].name, now, now + SURVEY_LENGTH, watch_id),
     )
+    survey_runs.begin_guided_run(db, watch_id, number, now, now + SURVEY_LENGTH)
 
 
 def end_survey(db: Connection, watch_id: int, now: int) -> None:
@@ -35,6 +37,7 @@ def end_survey(db: Connection, watch_id: int, now: int) -> None:
            WHERE id = %(id)s AND survey_until > from_millis(%(now)s)""",
         {"now": now, "id": watch_id},
     )
+    survey_runs.stop_guided_run(db, watch_id, now)
 
 
 def add_scans(db: Connection, home_id: int, room: str, scans: Scans) -> None:
@@ -49,7 +52,7 @@ def add_scans(db: Connection, home_id: int, room: str, scans: Scans) -> None:
         """INSERT INTO survey_scans (home_id, room_number, time, scan)
            SELECT %s, %s, from_millis(time), scan FROM unnest(%b::bigint[], %b::bytea[]) AS new (time, scan)
            ON CONFLICT DO NOTHING""",
-        (home_id, number, scans.times.tolist(), [pack_scans(_alone(scans, i)) for i in range(len(scans))]),
+        (home_id, number, scans.times.tolist(), [pack_scans(scans[i : i + 1]) for i in range(len(scans))]),
     )
 
 
@@ -59,6 +62,10 @@ def retire_rooms(db: Connection, home_id: int, numbers: Collection[int], now: in
         """UPDATE survey_scans SET retired_at = from_millis(%s)
            WHERE home_id = %s AND room_number = ANY(%s) AND retired_at IS NULL""",
         (now, home_id, list(numbers)),
+    )
+    db.execute(  # so that none of those scans comes back by arriving late
+        "UPDATE survey_runs SET checked = true WHERE home_id = %s AND room_number = ANY(%s)",
+        (home_id, list(numbers)),
     )
 
 
@@ -93,10 +100,3 @@ def read_survey(db: Connection, home_id: int) -> Survey:
     return Survey(
         Scans(readings.times, access_points, readings.rssi, readings.off_wrist), tuple(rooms), labels
     )
-
-
-def _alone(scans: Scans, i: int) -> Scans:
-    """One scan, with only the access points that it heard."""
-    heard = scans.rssi[i] != NOT_HEARD
-    row = slice(i, i + 1)
-    return Scans(scans.times[row], scans.access_points[heard], scans.rssi[row, heard], scans.off_wrist[row])

@@ -74,6 +74,17 @@ def scans_around(db: Connection, periods: Collection[Period]) -> dict[int, list[
     return found
 
 
+def take_back(db: Connection, resident_id: int, watch_id: int, received: int, since: int) -> list[Entries]:
+    """Remove and give the rows that a watch sent at one moment, of entries from `since` on."""
+    rows = db.execute(
+        """DELETE FROM uploads
+           WHERE resident_id = %s AND watch_id = %s AND first_at >= from_millis(%s) AND received_at = %s
+           RETURNING to_millis(first_at), scans""",
+        (resident_id, watch_id, since, to_datetime(received)),
+    )
+    return [unpack_entries(first_at, packed, watch_id) for first_at, packed in rows]
+
+
 def live_estimates(db: Connection, resident_id: int) -> Iterator[LiveEstimate]:
     rows = db.execute(
         """SELECT to_millis(time), presence, (probability * 1000)::integer FROM live_estimates
@@ -97,3 +108,22 @@ def set_aside(db: Connection, rows: Collection[SetAside]) -> None:
                ON CONFLICT DO NOTHING""",
             columns(rows),
         )
+
+
+def next_undecodable(db: Connection, count: int) -> list[tuple[bytes, int, bytes]]:
+    """The digest, lane and bytes of those tried least often, oldest first. They count as tried once more."""
+    return db.execute(
+        """WITH due AS (
+               UPDATE set_aside SET tries = tries + 1 WHERE digest IN (
+                   SELECT digest FROM set_aside WHERE reason = 'undecodable' AND message <> ''
+                   ORDER BY tries, received_at LIMIT %s
+               ) RETURNING *
+           )
+           SELECT digest, coalesce(lane, 0), message FROM due LEFT JOIN resident_states USING (resident_id)
+           ORDER BY received_at""",
+        (count,),
+    ).fetchall()
+
+
+def forget_set_aside(db: Connection, digests: list[bytes]) -> None:
+    db.execute("DELETE FROM set_aside WHERE digest = ANY(%b::bytea[])", (digests,))

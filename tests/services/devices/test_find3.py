@@ -7,7 +7,7 @@ from typer.testing import CliRunner
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
-from hearthwatch.clock import DAY, SECOND, wall_clock
+from hearthwatch.clock import SECOND, wall_clock
 from hearthwatch.errors import InputError
 from hearthwatch.files.scans import join_scans, read_scans, read_survey
 from hearthwatch.services.cli.main import load
@@ -66,11 +66,9 @@ def test_a_refusal_says_why_in_find3s_words_and_stores_nothing(gateway, paired, 
         ("/data", fingerprint("smith"), 401, "token"),
         ("/data", {"f": token}, 400, "`s`"),
         ("/data", fingerprint(token, s={"bluetooth": {}}), 400, "no Wi-Fi scan"),
-        ("/data", fingerprint(token, s={"wifi": {str(i): -50 for i in range(513)}}), 400, "512"),
         ("/data", fingerprint(token, t=10**18), 400, "`t`"),
         ("/data", fingerprint(token, l="Away"), 400, "reserved"),
         ("/data", fingerprint(token, d="x" * 70_000), 413, "Large"),
-        ("/data", fingerprint(token, t=wall_clock() + DAY), 200, "clock"),
         ("/learn", older(token), 400, "`location`"),
         ("/passive", fingerprint(token), 403, "bystanders"),
     ]:

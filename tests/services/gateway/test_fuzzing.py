@@ -6,7 +6,6 @@ from hypothesis import HealthCheck, given
 from hypothesis import settings as hypothesis_settings
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi.checks import (
-    negative_data_rejection,
     response_schema_conformance,
     status_code_conformance,
 )
@@ -14,7 +13,7 @@ from schemathesis.specs.openapi.checks import (
 from hearthwatch.services.runtime.platform import running_platform
 from tests.household import move_in, simulated
 
-CHECKS = [not_a_server_error, status_code_conformance, response_schema_conformance, negative_data_rejection]
+CHECKS = [not_a_server_error, status_code_conformance, response_schema_conformance]
 
 
 @pytest.mark.filterwarnings("ignore::hypothesis.errors.HypothesisWarning")

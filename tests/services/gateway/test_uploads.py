@@ -61,20 +61,19 @@ def test_a_days_backlog_in_one_upload_gets_the_estimates_of_locate(client, home)
 @pytest.mark.parametrize(
     ("body", "cause"),
     [
-        ({"scans": [scan(), scan(time="yesterday")]}, "$.scans[1].time"),
-        ({"scans": [scan(), scan(time="2024-03-04T08:00:00")]}, "timezone"),
-        ({"scans": [scan(), scan(rssi={"a": "strong"})]}, "$.scans[1].rssi"),
-        ({"scans": [scan(), scan(battery=80)]}, "$.scans[1].battery"),
-        ({"scans": [scan(), scan(chargin=True)]}, "chargin"),
-        ({"scans": [scan(), scan(rssi={"a\0": -50})]}, "NUL"),
-        ({"scans": [scan(rssi={str(n): -50 for n in range(513)})]}, "512"),
+        ({"scans": [scan(time="yesterday")]}, "$.scans[0].time"),
+        ({"scans": [scan(time="2024-03-04T08:00:00")]}, "timezone"),
+        ({"scans": [scan(rssi=[-50])]}, "$.scans[0].rssi"),
+        ({"scan": [scan()]}, "scan"),
         ({"scans": [scan()] * (MAX_SCANS_PER_UPLOAD + 1)}, "20000"),
         ({"scans": []}, "$.scans"),
         ([], "object"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
-def test_a_malformed_upload_is_refused_by_its_field_and_nothing_is_stored(client, home, body, cause):
+def test_an_upload_with_no_usable_scan_is_refused_by_its_field_and_nothing_is_stored(
+    client, home, body, cause
+):
     answer = client.post("/v1/scans", json=body)
     assert answer.status_code == 400
     assert cause in answer.json()["error"]
@@ -112,7 +111,7 @@ def test_a_guided_survey_labels_scans_by_the_servers_clock_and_asks_for_more(cli
     slow["scans"].append(scan(NOW - HOUR - SECOND))
     client.post("/v1/scans", json=slow)
     assert surveys.scan_counts(db, home.home_id) == {0: 1}
-    assert home.scan_times() == [NOW - HOUR - 2 * MINUTE]
+    assert home.scan_times() == [NOW - 2 * MINUTE]
 
 
 def test_a_survey_can_be_uploaded_and_uploaded_again(client, db, home):

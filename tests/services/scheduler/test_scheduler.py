@@ -32,7 +32,7 @@ def counting(runs):
 def test_every_job_runs_on_starting_and_records_its_success(db, settings, eventually):
     jobs = all_jobs(settings)
     with scheduling(settings.database_url, jobs):
-        eventually(lambda: last_successes(db).keys() == {"settle", "days", "live", "expire"})
+        eventually(lambda: last_successes(db).keys() == {"retake", "settle", "days", "live", "expire"})
         metric = "hearthwatch_job_last_success_timestamp_seconds"
         eventually(lambda: all(REGISTRY.get_sample_value(metric, {"task": job.name}) for job in jobs))
     assert next(job.every_seconds for job in jobs if job.name == "live") <= 60
