@@ -17,7 +17,8 @@ from hearthwatch.store.alerts.watchdog import Address, addresses_of_caregivers, 
 from hearthwatch.store.connection import Connection, Pool
 
 PATIENCE = 2 * MINUTE  # for the other processes to start, or to find the database again
-ADDRESSES_KEPT_FOR = 5 * MINUTE  # there may be 200,000 to read
+MANY_ADDRESSES = 1000  # fewer are read at every look, so that a new contact is told too
+ADDRESSES_KEPT_FOR = 5 * MINUTE  # if there are many: there may be 200,000
 DELIVERED_WITHIN = MINUTE  # a notice queued so long before the database failed has left
 HEARTBEAT_EVERY = MINUTE
 HEARTBEAT_SECONDS = 10
@@ -60,7 +61,7 @@ class OutageMonitor:
         """Whether live checks and delivery both work."""
         if abs(now - self._reached_at) > MINUTE:  # the database was away, or the clock has been set
             self._reached_since = now
-        if abs(now - self._addresses_at) >= ADDRESSES_KEPT_FOR:
+        if len(self._addresses) < MANY_ADDRESSES or abs(now - self._addresses_at) >= ADDRESSES_KEPT_FOR:
             record_set_up(db, bool(self._settings.operator_url), bool(self._settings.heartbeat_url))
             self._addresses, self._addresses_at = addresses_of_caregivers(db), now
         patient = now - self._reached_since < PATIENCE

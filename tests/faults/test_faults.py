@@ -23,6 +23,7 @@ from hearthwatch.services.scheduler.jobs import catch_up
 from hearthwatch.store.connection import connect
 from hearthwatch.store.people import households
 from hearthwatch.store.scans import heartbeats
+from tests.faults.freezing import each, family, frozen
 from tests.faults.scenario import Scenario, Uploader
 from tests.waiting import eventually
 
@@ -36,27 +37,14 @@ ROUNDS = [(3, False), (20, True), (70, True)]
 SESSION_SECONDS = 14  # a little longer than it takes a silent worker to lose its partitions
 
 
-def family(platform, name):
-    process = psutil.Process(platform.pid(name))
-    return [process, *process.children(recursive=True)]
-
-
-def each(processes, action):
-    for process in processes:
-        with suppress(psutil.NoSuchProcess):
-            action(process)
-
-
 def kill(platform, name, seconds):
-    each(family(platform, name), psutil.Process.kill)
+    each(family(platform.pid(name)), psutil.Process.kill)
     time.sleep(min(seconds, 5))  # it is started again at once
 
 
 def freeze(platform, name, seconds):
-    processes = family(platform, name)
-    each(processes, psutil.Process.suspend)
-    time.sleep(seconds)
-    each(processes, psutil.Process.resume)
+    with frozen(family(platform.pid(name))):
+        time.sleep(seconds)
 
 
 def add_worker(platform, name, seconds):
