@@ -7,11 +7,11 @@ SEED ?= 1
 RESIDENTS ?= 10000
 DURATION ?= 60
 
-.PHONY: help demo demo-cluster test test-quick test-caregivers test-faults bench-capacity lint generate pins
+.PHONY: help demo demo-cluster test test-quick test-caregivers test-faults test-home-assistant bench-capacity lint generate pins
 .NOTPARALLEL:
 
 help:
-	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 18
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 21
 
 demo: .venv/has-hearthwatch ## simulated residents, their days and their alerts; ARGS=--once exits at once
 	$(BIN)/hearthwatch demo $(ARGS)
@@ -19,7 +19,7 @@ demo: .venv/has-hearthwatch ## simulated residents, their days and their alerts;
 demo-cluster: .venv/has-hearthwatch .venv/has-debootstrap ## the same on Kafka, Faust and TimescaleDB
 	$(BIN)/hearthwatch demo --kafka $(ARGS)
 
-test: .venv/has-test-tools ## every test, on real Kafka, TimescaleDB and Chromium
+test: .venv/has-test-tools ## every test, on real Kafka, TimescaleDB, Mosquitto and Chromium
 	$(BIN)/pytest
 
 test-quick: .venv/has-dev ## the tests that need no server
@@ -30,6 +30,9 @@ test-caregivers: .venv/has-test-tools ## the portal, the dashboards and team iso
 
 test-faults: .venv/has-dev .venv/has-debootstrap ## the long fault suite; takes SEED
 	HEARTHWATCH_FAULT_SEED=$(SEED) HEARTHWATCH_FAULT_ROUNDS=long $(BIN)/pytest -m faults
+
+test-home-assistant: .venv/has-dev ## its entities, in a real Home Assistant
+	$(BIN)/pytest -m home_assistant
 
 bench-capacity: .venv/has-bench .venv/has-debootstrap ## the cluster under load; takes RESIDENTS and DURATION (s)
 	@$(BIN)/python -m benchmarks.capacity --residents $(RESIDENTS) --duration $(DURATION)

@@ -19,6 +19,9 @@ SETTINGS_FILE = "settings.env"  # in the data folder
 
 Port = Annotated[int, Meta(ge=1, le=65535)]
 
+# A login, a host, a port and Home Assistant's discovery prefix.
+_MQTT_URL = r"mqtts?://([^/?#\[\]]+@)?([\w.-]+|\[[0-9a-fA-F:]+\])(:\d{1,5})?(/[\w/-]*)?"
+
 
 class Settings(msgspec.Struct, frozen=True, kw_only=True, rename=lambda name: PREFIX + name.upper()):
     """Each field is the variable of that name: `database_url` is `HEARTHWATCH_DATABASE_URL`."""
@@ -55,12 +58,21 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, rename=lambda name: PR
     heartbeat_url: str | None = None  # called only while live checks and delivery both work
     prometheus_url: str | None = None  # its firing rules are passed on to the operator
 
+    mqtt_url: str | None = None  # the broker through which Home Assistant sees one team
+    mqtt_team: str | None = None  # its name or id; none: the only one
+    mqtt_ca_file: str | None = None
+
     def __post_init__(self) -> None:
         for name in ("PUBLIC_URL", "HEARTBEAT_URL", "PROMETHEUS_URL"):
             if (address := getattr(self, name.lower())) and not re.match("https?://[^/]", address):
                 raise InputError(f"{PREFIX}{name} must be a web address that starts with https:// or http://")
         if self.watch_address and not re.fullmatch("[A-Za-z0-9.-]+(:[0-9]{1,5})?", self.watch_address):
             raise InputError(f"{PREFIX}WATCH_ADDRESS must be like care.example.org or care.example.org:5093")
+        if self.mqtt_url and not re.fullmatch(_MQTT_URL, self.mqtt_url):
+            raise InputError(
+                f"{PREFIX}MQTT_URL must be like mqtts://USER:PASSWORD@HOST:8883, or mqtt://… without TLS. "
+                "In a password, write / ? # [ ] as %2F %3F %23 %5B %5D"
+            )
 
     @property
     def data_folder(self) -> Path:

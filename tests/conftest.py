@@ -189,6 +189,12 @@ def caddy():
 
 
 @pytest.fixture(scope="session")
+def mosquitto():
+    """The folder of its `bin` and `sbin`."""
+    return from_conda_forge(CACHE / "mosquitto", "Mosquitto", "mosquitto 2.*").parent
+
+
+@pytest.fixture(scope="session")
 def compose():
     return str(
         from_conda_forge(CACHE / "docker-compose", "Docker Compose", "docker-compose") / "docker-compose"

@@ -1,4 +1,4 @@
-"""The notifier's loops: the courier's, the outage monitor's and the relay's."""
+"""The notifier's loops: the courier's, the outage monitor's, the relay's and Home Assistant's."""
 
 import logging
 import threading
@@ -17,6 +17,7 @@ from hearthwatch.store.alerts.outbox import WAKE_CHANNEL
 from hearthwatch.store.connection import Pool, open_pool
 from hearthwatch.store.listening import listen
 
+from ..home_assistant.run import run_bridge
 from .delivery import Courier
 from .outage_monitor import OutageMonitor
 from .relay import Relay
@@ -36,6 +37,7 @@ class Notifier:
         self._courier = Courier(settings)
         self._monitor = OutageMonitor(settings, clock())
         self._relay = Relay(settings, clock()) if settings.prometheus_url and settings.operator_url else None
+        self._settings = settings
         self._stop = stop
         self._clock = clock
         self._delivered_at = 0
@@ -46,6 +48,9 @@ class Notifier:
             self._repeat(lambda _: self._watch(pool))
             if self._relay:
                 self._repeat(self._relay.pass_on)
+            if self._settings.mqtt_url:
+                arguments = self._settings, database_url, self._stop, self._clock
+                threading.Thread(target=run_bridge, args=arguments, name="mqtt", daemon=True).start()
             wake = self._courier.finished.set
             listen(database_url, [WAKE_CHANNEL], lambda db, notes: wake(), self._stop)
             failing = False

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from ipaddress import ip_address
 from typing import Literal, NamedTuple
+from urllib.parse import urlsplit
 
 from hearthwatch.settings import Settings
 
@@ -46,6 +47,13 @@ def exposure(settings: Settings) -> Iterator[Finding]:
             "warning",
             "Scans, tokens and passwords cross the network unencrypted.",
             "Put TLS in front of Hearthwatch; docs/remote-access.md shows how.",
+        )
+    mqtt = urlsplit(settings.mqtt_url or "")
+    if mqtt.scheme == "mqtt" and mqtt.hostname not in _LOOPBACK:
+        yield Finding(
+            "warning",
+            "Residents' rooms and alerts reach the MQTT broker unencrypted.",
+            "Start HEARTHWATCH_MQTT_URL with mqtts://; docs/home-assistant.md shows how.",
         )
 
 

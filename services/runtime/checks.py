@@ -18,6 +18,8 @@ from hearthwatch.store.connection import Connection, connect
 from hearthwatch.store.migrations import applied_versions, has_timescale, migrations
 from hearthwatch.store.reports import diagnosis
 
+from ..home_assistant.mqtt import connect_mqtt
+from ..home_assistant.run import shared_team
 from . import systemd
 from .advice import Finding, care_watch_obstacle, exposure, is_public
 from .broker import has_private_broker, with_private_broker
@@ -77,7 +79,9 @@ def _database(settings: Settings, clock: Clock) -> Iterator[Finding]:
         try:
             url = stack.enter_context(running_database(settings, migrated=False))
         except InputError as error:
-            remedy = "Start the server, or correct HEARTHWATCH_DATABASE_URL." if settings.database_url else ""
+            remedy = f"Read {settings.data_folder / 'logs/database.log'}, and restart Hearthwatch."
+            if settings.database_url:
+                remedy = "Start or restart the server, or correct HEARTHWATCH_DATABASE_URL."
             yield Finding("problem", f"The database cannot be used: {error}", remedy)
             return
         db = stack.enter_context(connect(url))
@@ -91,6 +95,7 @@ def _database(settings: Settings, clock: Clock) -> Iterator[Finding]:
             )
         else:
             yield from _monitoring(db, clock())
+            yield from _home_assistant(db, settings)
 
 
 def _server(db: Connection, clock: Clock) -> Iterator[Finding]:
@@ -121,6 +126,17 @@ def _monitoring(db: Connection, now: int) -> Iterator[Finding]:
     for reason, count in diagnosis.set_aside_since(db, now - DAY).items():
         remedy = _SET_ASIDE.get(reason, "The table set_aside has each one, with what was wrong.")
         yield Finding("warning", f"Messages set aside in the last day as `{reason}`: {count}.", remedy)
+
+
+def _home_assistant(db: Connection, settings: Settings) -> Iterator[Finding]:
+    if settings.mqtt_url:
+        try:
+            team_id = shared_team(db, settings)
+            with connect_mqtt(settings):
+                yield Finding("ok", f"The MQTT broker answers, for team {team_id}.")
+        except InputError as error:
+            remedy = "Check the broker and the HEARTHWATCH_MQTT… settings."
+            yield Finding("problem", f"Home Assistant is not being updated: {error}.", remedy)
 
 
 def _kafka(settings: Settings) -> Iterator[Finding]:

@@ -225,6 +225,6 @@ def _answers(url: str) -> bool:
     """A server that is starting refuses at once, and is worth waiting for. One that says nothing is not."""
     asked_at = time.monotonic()
     answer = psycopg.pq.PGconn.ping(f"{url}&connect_timeout={WAIT_SECONDS}".encode())
-    if answer == psycopg.pq.Ping.NO_RESPONSE and time.monotonic() - asked_at >= WAIT_SECONDS:
+    if answer == psycopg.pq.Ping.NO_RESPONSE and time.monotonic() - asked_at > WAIT_SECONDS / 2:
         raise InputError("cannot reach the database: it is running, but does not answer")
     return answer == psycopg.pq.Ping.OK
