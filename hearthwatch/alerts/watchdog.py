@@ -57,6 +57,8 @@ def announce_trouble(
     """
     with db.transaction():
         last = watchdog.read_watchdog(db, lock=True)
+        if last.checked_at is not None and last.checked_at > now + MINUTE:  # the clock has been put back
+            watchdog.bring_forward(db, by=last.checked_at - now)
         unwatched = last.checked_at is not None and last.checked_at < now - STOPPED_AFTER
         since = last.trouble_since or down_since or (last.checked_at if unwatched else None)
         trouble = find_trouble(db, now, STOPPED_AFTER if since is None else RESUMED_WITHIN)

@@ -50,4 +50,5 @@ def restore(
         ):
             rows = restore_backup(db, source, wall_clock())
     progress.print(f"Restored {rows:,} rows, as they were at {made:%Y-%m-%d %H:%M} UTC.")
+    progress.print("Whatever was erased, withdrawn or revoked since then is back: do so again.")
     progress.print("If you use Grafana, run `hearthwatch grafana sync` to give each team its login again.")

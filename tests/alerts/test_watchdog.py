@@ -119,6 +119,16 @@ def test_a_clock_put_back_is_no_outage_and_hides_none(db, system):
     assert system.heard("anna") == [STOPPED]
 
 
+def test_a_clock_put_back_delays_no_message_and_no_escalation(system):
+    system.family.contact("Ben", system.webhook.url("ben"))
+    system.family.alert(system.now)
+    system.now -= 3 * HOUR
+    system.run(1)
+    assert (system.heard("anna"), system.heard("ben")) == (["Urgent: Ada"], [])
+    system.run(15)
+    assert [title for title in system.heard("ben") if title.endswith("Ada")]
+
+
 def test_two_notifiers_give_one_notice(system):
     system.monitors.append(OutageMonitor(system.settings, system.now))
     system.run(8, without="processor")

@@ -1,6 +1,7 @@
 """What the watchdog looks at, and what it has found."""
 
 from dataclasses import dataclass, field
+from datetime import timedelta
 
 from psycopg.rows import args_row
 
@@ -50,6 +51,17 @@ def record_check(db: Connection, now: int, trouble: str | None, since: int | Non
     db.execute(
         "UPDATE watchdog SET checked_at = from_millis(%s), trouble = %s, trouble_since = from_millis(%s)",
         (now, trouble, since),
+    )
+
+
+def bring_forward(db: Connection, by: int) -> None:
+    """Make every escalation and waiting message due so many milliseconds sooner."""
+    sooner = {"by": timedelta(milliseconds=by)}
+    db.execute("UPDATE alerts SET due_at = due_at - %(by)s WHERE due_at IS NOT NULL", sooner)
+    db.execute(
+        "UPDATE deliveries SET due_at = due_at - %(by)s, leased_until = leased_until - %(by)s"
+        " WHERE due_at IS NOT NULL",
+        sooner,
     )
 
 
