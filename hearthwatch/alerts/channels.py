@@ -89,6 +89,8 @@ def _service_for(message: Message, parts: UrlParts) -> NotifyBase:
     if scheme == "pagerduty":  # repeats join one incident, which the news that it is over then closes
         action = "trigger" if message.urgent else "resolve"
         parts = {**parts, "action": action, "dedup": message.incident or message.title}
+    if message.fields and scheme in ("json", "jsons", "form", "forms"):
+        parts = {**parts, "payload": {**message.fields, **parts["payload"]}}  # the URL's own fields win
     whole = scheme in SMS_SCHEMES or scheme == "pagerduty"
     service = make_service({**parts, "overflow": OverflowMode.UPSTREAM if whole else OverflowMode.SPLIT})
     if isinstance(service, NotifyPlivo):  # Apprise 2.5 leaves the account out of the address

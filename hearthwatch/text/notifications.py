@@ -1,6 +1,6 @@
 """The words of alerts and digests. All of it is plain text, which each channel escapes in its own way."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 from zoneinfo import ZoneInfo
@@ -18,6 +18,7 @@ class Message:
     body: str
     urgent: bool = False
     incident: str | None = None  # what an urgent message opens, and a calm one with the same name closes
+    fields: Mapping[str, object] | None = None  # its alert, for a webhook
 
 
 def shortened(message: Message, characters: int) -> Message:

@@ -9,6 +9,7 @@ import psycopg
 from prometheus_client import Counter
 
 from hearthwatch.alerts import channels, escalation
+from hearthwatch.alerts.fields import alert_fields
 from hearthwatch.clock import DAY, MINUTE, SECOND
 from hearthwatch.domain.alerts import Alert, AlertEvent
 from hearthwatch.settings import Settings
@@ -94,8 +95,11 @@ class Courier:
             if delivery.purpose == "voice":
                 return spoken_message(alert_message(alert, "", now)) if alert.state == "open" else None
             token = issue_link(db, alert.id, contact_id, now)
-        message = alert_message(alert, f"{self._settings.base_url}/a/{token}", now)
-        return replace(message, incident=f"hearthwatch-alert-{alert.id}-{alert.raised_at}")
+        link, incident = (
+            f"{self._settings.base_url}/a/{token}",
+            f"hearthwatch-alert-{alert.id}-{alert.raised_at}",
+        )
+        return replace(alert_message(alert, link, now), incident=incident, fields=alert_fields(alert, link))
 
     def _send(self, delivery: Delivery, message: Message) -> None:
         try:

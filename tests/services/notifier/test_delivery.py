@@ -9,8 +9,8 @@ from datetime import date
 import pytest
 from apprise import Apprise, NotifyFormat
 
-from hearthwatch.actions.actor import Actor
-from hearthwatch.actions.contacts import add_contact
+from hearthwatch.actions.actor import Actor, operator
+from hearthwatch.actions.contacts import add_contact, send_test
 from hearthwatch.alerts import apprise_urls, channels, lifecycle, pauses
 from hearthwatch.clock import DAY, MINUTE, SECOND
 from hearthwatch.domain.alerts import AlertEvent
@@ -46,6 +46,31 @@ def test_an_urgent_alert_reaches_ntfy_as_plain_text(webhook):
     assert send(url, True, Message(AWKWARD, AWKWARD, urgent=True)) is None
     [(_, request)] = webhook.requests
     assert (request["title"], request["message"], request["topic"]) == (AWKWARD, AWKWARD, "topic")
+
+
+def test_a_webhook_gets_the_alert_as_fields_beside_its_own(db, new_family, webhook, deliver, noon):
+    family = new_family(AWKWARD)
+    contact = family.contact("Anna", webhook.url("anna") + "?:house=7")
+    alert = family.alert(noon)
+    deliver(noon)
+    send_test(db, operator(noon), contact)
+    deliver(noon)
+    urgent, test = webhook.got("anna")
+    expected = {
+        "alert_id": alert,
+        "resident_id": family.resident,
+        "resident": AWKWARD,
+        "house": "7",
+        "kind": "long_stay",
+        "urgency": "urgent",
+        "state": "open",
+        "test": False,
+        "raised_at": "2026-01-14T12:00:00+00:00",
+        "ended_at": None,
+    }
+    assert expected.items() <= urgent.items()
+    assert urgent["message"].endswith(f" {urgent['link']}")
+    assert (test["test"], test["resident"]) == (True, None)
 
 
 def test_telegram_is_given_escaped_text(monkeypatch):
