@@ -62,6 +62,7 @@ class HomeAssistant:
 @pytest.fixture
 def home_assistant(python, broker, tmp_path):
     """`with home_assistant() as home` runs it, with what it stored the time before."""
+    (tmp_path / "configuration.yaml").touch()
     login = {"broker": "127.0.0.1", "port": broker.port, "username": broker.user, "password": broker.password}
     command = [python, "-I", Path(__file__).with_name("core.py"), tmp_path, json.dumps(login)]
 
