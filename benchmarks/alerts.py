@@ -19,7 +19,6 @@ from numpy.random import Generator
 
 from benchmarks.changes import BATHROOM, CHANGES, GAP, ROOMS, Minutes
 from hearthwatch.clock import DAY, HOUR, MINUTE
-from hearthwatch.domain.alert_kinds import TECHNICAL
 from hearthwatch.domain.presence import AWAY, NOT_ROOMS
 from hearthwatch.domain.room_kinds import kinds_of
 from hearthwatch.domain.segmenting import segment
@@ -27,11 +26,13 @@ from hearthwatch.domain.stays import Stays
 from hearthwatch.files.stays import read_stays
 from hearthwatch.localization.locating import locate
 from hearthwatch.localization.methods import train
-from hearthwatch.rules.backtest import Alert, Rounds, alerts_of, review_days
+from hearthwatch.rules.backtest import WouldRaise, alerts_of, live_alerts_of, review_days
+from hearthwatch.rules.registry import RULES
 from hearthwatch.simulator import Watch, presence_at, simulate_home, simulate_scans, simulate_survey
 
 UTC = ZoneInfo("UTC")
 KINDS = kinds_of(ROOMS)
+TECHNICAL = {kind for kind, rule in RULES.items() if rule.technical}
 MINUTES = DAY // MINUTE
 COVERED = 0.9  # of a day, for it to be scored
 FIRST_DAYS = 21  # such days come before those that are scored
@@ -92,7 +93,7 @@ class Recording:
         live, settled = self.lens(_stays(at, minutes))
         return _joined(self.live, at, live), _joined(self.settled, at, settled)
 
-    def keys(self, alerts: list[Alert]) -> set[tuple[str, int]]:
+    def keys(self, alerts: list[WouldRaise]) -> set[tuple[str, int]]:
         return {(a.kind, (a.time - 1 - self.origin) // DAY) for a in alerts if a.kind not in TECHNICAL}
 
 
@@ -138,11 +139,11 @@ def delays(home: Recording, count: int, rng: Generator) -> Iterator[tuple[str, f
         for minute in rng.choice(np.flatnonzero(moments), count) if moments.any() else ():
             at, today = home.origin + minute * MINUTE, minute // MINUTES
             live, _ = home.continued(at, np.full(MINUTES, minutes[minute]))
-            rounds = Rounds(live[live.end > home.origin + (today - 1) * DAY], KINDS, UTC)
-            alerts = []
-            for day in (today - 1, today, today + 1):
-                start = home.origin + day * DAY
-                alerts += rounds.run(start, start + DAY, profiles[min(day, today) - 1])
+            periods = [
+                (home.origin + day * DAY, home.origin + (day + 1) * DAY, profiles[min(day, today) - 1])
+                for day in (today - 1, today, today + 1)
+            ]
+            alerts = live_alerts_of(live, KINDS, UTC, periods)
             soonest = min((a.time for a in alerts if a.urgent and a.time >= at), default=at + DAY)
             yield name, (soonest - at) / HOUR
 

@@ -23,9 +23,9 @@ import psutil
 import typer
 
 from hearthwatch.alerts.daily import close_days
-from hearthwatch.alerts.fault_isolation import JobOutcome
-from hearthwatch.alerts.live_checks import check_everyone, compile_rules
+from hearthwatch.alerts.live_checks import check_due, compile_rules
 from hearthwatch.clock import HOUR, SECOND
+from hearthwatch.pipeline.fault_isolation import JobOutcome
 from hearthwatch.rhythm.days import LOOK_BACK, day_bounds
 from hearthwatch.rhythm.summary import HISTORY_DAYS
 from hearthwatch.services.notifier.delivery import Courier
@@ -90,7 +90,7 @@ def timed(db: Connection, title: str, job: Callable[[], JobOutcome], unit: str =
     assert not outcome.failed
     cpu = f"CPU: Python {python:.2f} s, database {database:.2f} s"
     alerts = count_alerts(db) - alerts
-    print(f"{title}: {outcome.done} {unit}, {alerts} new alerts in {seconds:.2f} s ({cpu})", flush=True)
+    print(f"{title}: {len(outcome.done)} {unit}, {alerts} new alerts in {seconds:.2f} s ({cpu})", flush=True)
     return seconds
 
 
@@ -102,7 +102,7 @@ def deliver(db: Connection, settings: Settings, now: int) -> float:
             courier.finished.wait()
             courier.step(db, now)
         assert outbox.waiting(db)[0] == 0
-        return JobOutcome(scalar(int, db.execute("SELECT count(sent_at) FROM deliveries")), [])
+        return JobOutcome(range(scalar(int, db.execute("SELECT count(sent_at) FROM deliveries"))))
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Receiver) as server:
         server.socket.listen(1024)
@@ -186,6 +186,8 @@ def live_round(db: Connection, now: int) -> float:
             FROM resident_states s JOIN here ON here.resident_id = (s.resident_id - 1) %% {ORIGINALS} + 1
         ), ended AS (
             INSERT INTO live_stays SELECT resident_id, since, start_at, was FROM moved WHERE since < start_at
+        ), asked AS (
+            INSERT INTO check_requests SELECT resident_id FROM moved WHERE since IS DISTINCT FROM start_at
         )
         UPDATE resident_states s SET newest_at = from_millis(%(now)s), since = start_at, presence = m.presence
         FROM moved m WHERE m.resident_id = s.resident_id
@@ -193,8 +195,7 @@ def live_round(db: Connection, now: int) -> float:
         {"now": now},
     )
     heartbeats.record(db, [(0, now, 1)])
-    [(moved,)] = db.execute("SELECT count(*) FROM live_stays")
-    return timed(db, f"live round, {moved} stays ended", lambda: check_everyone(db, now))
+    return timed(db, "live checks of those who are due", lambda: check_due(db, now))
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ from functools import cache
 import numpy as np
 
 from hearthwatch.alerts.daily import close_days
+from hearthwatch.alerts.live_checks import check_due
 from hearthwatch.clock import DAY, MINUTE, SECOND, to_datetime
 from hearthwatch.domain.stays import Stays
 from hearthwatch.localization.methods import DEFAULT, train
@@ -23,10 +24,11 @@ from hearthwatch.simulator import (
 )
 from hearthwatch.store import tables
 from hearthwatch.store.alerts import contacts, job_runs
+from hearthwatch.store.alerts.checks import ask_for_checks
 from hearthwatch.store.connection import Connection, columns
 from hearthwatch.store.people import households, watches
 from hearthwatch.store.scans import heartbeats, models, uploads
-from hearthwatch.store.scans.stays import stay_rows
+from hearthwatch.store.scans.stays import add_live_stays, stay_rows
 
 ZONES = ("Europe/London", "America/New_York")  # one routine in each
 LAG = 15 * MINUTE  # of the stored stays behind the newest scan
@@ -47,6 +49,8 @@ def populate(
         _live(db, resident_id, _routine(days, now, seed), now)
     heartbeats.record(db, [(0, now, 1)])
     assert not close_days(db, now).failed
+    ask_for_checks(db, [(resident_id, None) for resident_id in originals])
+    assert not check_due(db, now).failed
     _copy(db, {copy: originals[n % len(ZONES)] for n, copy in enumerate(ids) if copy not in originals})
     _add_alerts(db, team_id, days, now)
 
@@ -97,6 +101,7 @@ def _live(db: Connection, resident_id: int, stays: Stays, now: int) -> None:
            FROM unnest(%b::int4[], %b::int8[], %b::int8[], %b::int2[]) AS t (id, start, stop, presence)""",
         columns(stay_rows(resident_id, _between(stays, 0, now - LAG))),
     )
+    add_live_stays(db, list(stay_rows(resident_id, _between(stays[:-1], now - LAG, now))))
     [watch] = watches.watches(db, resident_id)
     for start in (*range(now - SCANS_KEPT * DAY, now, DAY), *range(now - LIVE, now, MINUTE)):
         scans = simulate_scans(HOME, _between(stays, start, start + MINUTE))
@@ -119,7 +124,7 @@ def _live(db: Connection, resident_id: int, stays: Stays, now: int) -> None:
 def _copy(db: Connection, originals: dict[int, int]) -> None:
     """In order of time, so that each resident's rows lie scattered, as they would after a real year."""
     order = {"stays": "start_at", "days": "date", "day_summaries": "date", "uploads": "received_at"}
-    order |= dict.fromkeys(("resident_states", "settlings", "rhythms"), "copy")
+    order |= dict.fromkeys(("resident_states", "live_stays", "settlings", "rhythms", "whereabouts"), "copy")
     changed = {"resident_id": "copy", "watch_id": "(SELECT id FROM watches WHERE resident_id = copy)"}
     for table in tables.tables(db):
         if table.name in order:

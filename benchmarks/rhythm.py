@@ -1,6 +1,6 @@
-"""Times the pure code of the daily job and of a live round, without a database.
+"""Times the pure code of the daily job and of a live check, without a database.
 
-python -m benchmarks.rhythm [--residents 100000]
+python -m benchmarks.rhythm
 """
 
 import time
@@ -12,12 +12,13 @@ import typer
 
 from hearthwatch.clock import DAY, MINUTE
 from hearthwatch.rhythm.days import measure_day
-from hearthwatch.rhythm.records import ENDED, FACTS, KIND_CODES, NEW_STATE, PROFILE, STATE, TUNING
 from hearthwatch.rhythm.review import review_day
 from hearthwatch.rhythm.summary import HISTORY_DAYS
-from hearthwatch.rules import live
 from hearthwatch.rules.backtest import review_days
-from hearthwatch.rules.tuning import Tuning
+from hearthwatch.rules.episodes import follow
+from hearthwatch.rules.limits import limits_of
+from hearthwatch.rules.timeline import Timeline, WatchStatus, track_of
+from hearthwatch.rules.tuning import UNTUNED
 from hearthwatch.simulator import simulate_home, simulate_routine
 
 FIRST = date(2027, 1, 4)
@@ -25,7 +26,7 @@ ZONE = ZoneInfo("Europe/London")
 REPEATS = 500
 
 
-def main(residents: int = 100_000) -> None:
+def main() -> None:
     home = simulate_home()
     stays = simulate_routine(home, FIRST, HISTORY_DAYS + 1, ZONE)
     *past, _ = (review for _, review in review_days(stays, home.kinds, ZONE))
@@ -35,20 +36,16 @@ def main(residents: int = 100_000) -> None:
         review_day(measure_day(stays, home.kinds, ZONE, today), history)
     print(f"A day, measured and reviewed: {(time.process_time() - began) / REPEATS * 1000:.2f} ms of CPU")
 
-    facts = np.zeros(residents, FACTS)  # each at a moment of their own on the last day
-    facts["now"] = facts["newest"] = stays.end[-1] - np.random.default_rng(0).integers(1, DAY, residents)
-    current = stays[np.searchsorted(stays.start, facts["now"]) - 1]
-    facts["since"], facts["presence"] = current.start, current.presence
-    facts["kind"] = np.array([KIND_CODES[kind] for kind in home.kinds])[current.presence]
-    facts["cadence"], facts["battery"] = MINUTE, np.nan
-    profiles, tunings, states = (
-        np.frombuffer(bytearray(record * residents), dtype)
-        for record, dtype in ((past[-1].profile, PROFILE), (Tuning().record(), TUNING), (NEW_STATE, STATE))
+    track, names = track_of(
+        stays[stays.end > stays.end[-1] - 2 * DAY], dict(zip(home.rooms, home.kinds, strict=True))
     )
+    moments = (stays.end[-1] - np.random.default_rng(0).integers(1, DAY, REPEATS)).tolist()
     for _ in range(2):  # the first loads the kernel
         began = time.process_time()
-        live.check(facts, profiles, tunings, states, np.empty(0, ENDED))
-    print(f"A round of {residents:,} residents: {time.process_time() - began:.3f} s of CPU")
+        for now in moments:
+            timeline = Timeline(track, int(stays.end[-1]), names, ZONE, WatchStatus(cadence=MINUTE))
+            follow(timeline, limits_of(past[-1].profile, UNTUNED), [], now, now)
+    print(f"One live check: {(time.process_time() - began) / REPEATS * 1e6:.0f} µs of CPU")
 
 
 if __name__ == "__main__":

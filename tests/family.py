@@ -68,7 +68,11 @@ class Family:
 
     def beat(self, now, unbroken_since=0):
         heartbeats.record(self.db, [(0, now, 1)])
-        self.db.execute("UPDATE heartbeats SET unbroken_since = from_millis(%s)", (unbroken_since,))
+        self.db.execute(
+            "UPDATE heartbeats SET unbroken_since = since, outages = multirange(tstzrange(NULL, since))"
+            " FROM from_millis(%s) AS since",
+            (unbroken_since,),
+        )
 
     def seen(self, room, since, newest):
         """What the pipeline would store of a watch that reports once a minute."""
@@ -76,6 +80,9 @@ class Family:
             """WITH ended AS (
                    INSERT INTO live_stays SELECT resident_id, since, from_millis(%(since)s), presence
                    FROM resident_states WHERE resident_id = %(id)s AND since < from_millis(%(since)s))
+               , asked AS (
+                   INSERT INTO check_requests SELECT resident_id, coalesce(to_millis(newest_at), 0)
+                   FROM resident_states WHERE resident_id = %(id)s)
                UPDATE resident_states SET presence = %(room)s, since = from_millis(%(since)s),
                    newest_at = from_millis(%(newest)s), cadence_ms = 60000 WHERE resident_id = %(id)s""",
             {"id": self.resident, "room": self.room(room), "since": since, "newest": newest},

@@ -1,4 +1,4 @@
-"""The daily job: settled stays to days, each reviewed against the days before it, and their alerts."""
+"""The daily job: settled stays to nights and days, each reviewed against earlier ones, and their alerts."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
@@ -9,15 +9,16 @@ from zoneinfo import ZoneInfo
 import numpy as np
 
 from hearthwatch.alerts import lifecycle
-from hearthwatch.alerts.fault_isolation import JobOutcome, work_through
 from hearthwatch.clock import to_datetime
 from hearthwatch.domain.presence import NOT_ROOMS
-from hearthwatch.rhythm.anomalies import DAILY_KINDS
+from hearthwatch.pipeline.fault_isolation import JobOutcome, work_through
+from hearthwatch.rhythm.daily_kinds import DAILY_TITLES
 from hearthwatch.rhythm.days import LOOK_BACK, Day, day_bounds, measure_day
-from hearthwatch.rhythm.review import Review, review_day
+from hearthwatch.rhythm.review import Review, night_ends_at, review_day, review_night
 from hearthwatch.rhythm.summary import HISTORY_DAYS
 from hearthwatch.store.alerts import alerts
 from hearthwatch.store.alerts.alerts import Episode
+from hearthwatch.store.alerts.checks import ask_for_checks
 from hearthwatch.store.connection import Connection, allow_slow_transaction, join_by_key
 from hearthwatch.store.reports import days
 from hearthwatch.store.reports.days import Backlog, Closed, History, Wanted
@@ -46,12 +47,15 @@ class Spell:
 
 
 def close_days(db: Connection, now: int) -> JobOutcome:
-    """Work out every day that has finished, and again every day from one that a late scan has changed."""
+    """Work out each day that has finished or that late scans have changed, and each night just ended."""
     due = days.due(db)
     failed = []
     for batch in _batches(due):
         failed += work_through(db, lambda ids: _close(db, ids, now), batch)
-    return JobOutcome(len(due) - len(failed), failed)
+    nights = days.nights_due(db)
+    for batch in _batches([(resident_id, 1) for resident_id in nights]):
+        failed += work_through(db, lambda ids: _judge_nights(db, ids, now), batch)
+    return JobOutcome.of([*dict(due), *nights], sorted(set(failed)))
 
 
 def _batches(due: Sequence[tuple[int, int]]) -> Iterator[list[int]]:
@@ -84,10 +88,46 @@ def _close(db: Connection, resident_ids: Sequence[int], now: int) -> None:
         for backlog in backlogs:
             resident_id = backlog.resident_id
             if found := reviewed[resident_id]:
-                known = [episode for episode in episodes[resident_id] if episode.kind in DAILY_KINDS]
+                closed = (episode for episode in episodes[resident_id] if episode.began_at < found[-1].end)
+                known = [episode for episode in closed if episode.kind in DAILY_TITLES]
                 spells = [spell for spell in _spells(found, known) if spell.kind not in backlog.muted]
                 _bring_alerts_up_to_date(db, resident_id, spells, known, now)
     days.mark_closed(db, [_closed(backlog, reviewed[backlog.resident_id]) for backlog in backlogs])
+    ask_for_checks(db, [(resident_id, None) for resident_id in resident_ids])  # their limits have moved
+
+
+def _judge_nights(db: Connection, resident_ids: Sequence[int], now: int) -> None:
+    """A restless night is told on its own morning. Closing that date later finds the same episode."""
+    join_by_key(db)
+    backlogs = days.claim(db, resident_ids)
+    open_dates = [backlog._replace(start=backlog.night_ends_at or backlog.until) for backlog in backlogs]
+    history = days.read_history(db, [_wanted(backlog) for backlog in open_dates]) if backlogs else {}
+    for backlog in open_dates:
+        zone, dawn, past = ZoneInfo(backlog.timezone), backlog.start, history[backlog.resident_id]
+        today = _date_at(dawn, backlog)
+        midnight, _ = day_bounds(today, zone)
+        if backlog.profile is None or _is_paused(backlog, midnight, dawn):
+            continue
+        cadence = _usual_cadence(past, midnight, dawn)
+        so_far = measure_day(past.stays.until(dawn), backlog.kinds, zone, today, cadence)
+        restless = review_night(so_far, past.summaries, backlog.profile)
+        if restless and restless.kind not in backlog.muted:
+            lifecycle.raise_alert(
+                db,
+                backlog.resident_id,
+                restless.kind,
+                "digest",
+                restless.message,
+                midnight,
+                now,
+                raised_at=dawn,
+            )
+    days.mark_night_judged(db, resident_ids)
+
+
+def _is_paused(backlog: Backlog, start: int, end: int) -> bool:
+    pauses = zip(backlog.pause_starts, backlog.pause_ends, strict=True)
+    return any(since < end and until > start for since, until in pauses)
 
 
 def _date_at(time: int, backlog: Backlog) -> date:
@@ -109,8 +149,7 @@ def _review(backlog: Backlog, history: History) -> Iterator[Reviewed]:
         today = first + timedelta(number)
         start, end = day_bounds(today, zone)
         day = measure_day(stays, backlog.kinds, zone, today, _usual_cadence(history, start, end))
-        pauses = zip(backlog.pause_starts, backlog.pause_ends, strict=True)
-        paused = any(since < end and until > start for since, until in pauses)
+        paused = _is_paused(backlog, start, end)
         review = review_day(day, summaries[-HISTORY_DAYS:], paused=paused)
         summaries.append(review.summary)
         yield Reviewed(start, end, paused, day, review)
@@ -128,8 +167,9 @@ def _usual_cadence(history: History, start: int, end: int) -> int | None:
 
 
 def _closed(backlog: Backlog, found: Sequence[Reviewed]) -> Closed:
-    start, end = day_bounds(_date_at(backlog.until, backlog), ZoneInfo(backlog.timezone))
-    return Closed(backlog.resident_id, start, end, found[-1].review.profile if found else None)
+    today, zone = _date_at(backlog.until, backlog), ZoneInfo(backlog.timezone)
+    profile = found[-1].review.profile if found else backlog.profile
+    return Closed(backlog.resident_id, *day_bounds(today, zone), profile, night_ends_at(profile, today, zone))
 
 
 def _row(resident_id: int, one: Reviewed) -> dict[str, object]:

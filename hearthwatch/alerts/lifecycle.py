@@ -3,6 +3,7 @@
 from hearthwatch.alerts.escalation import REOPEN_AFTER, SYSTEM, tell_next, tell_of_answer
 from hearthwatch.domain.alerts import Alert, AlertEvent
 from hearthwatch.errors import InputError
+from hearthwatch.rules.findings import Finding
 from hearthwatch.store.alerts import alerts, contacts, outbox
 from hearthwatch.store.connection import Connection
 
@@ -20,6 +21,7 @@ def raise_alert(
     *,
     raised_at: int | None = None,
     ended_at: int | None = None,
+    facts: Finding | None = None,
 ) -> int | None:
     """Give the episode that began then its alert, or return None if it has one.
 
@@ -29,7 +31,7 @@ def raise_alert(
     urgency = urgency if ended_at is None else "digest"
     with db.transaction():
         alert_id = alerts.add_alert(
-            db, resident_id, kind, urgency, message, began_at, raised_at or now, ended_at, now
+            db, resident_id, kind, urgency, message, began_at, raised_at or now, ended_at, now, facts
         )
         if alert_id is not None:
             alerts.add_event(db, alert_id, AlertEvent(now, "raised", SYSTEM, ""))
@@ -53,7 +55,7 @@ def acknowledge(db: Connection, alert_id: int, who: str, now: int, note: str = "
 
 
 def resolve(db: Connection, alert_id: int, who: str, now: int, note: str = "") -> bool:
-    """A person closes it, and its episode raises no other. False if it was resolved already."""
+    """A person closes it. False if it was resolved already."""
     with db.transaction():
         alert = _lock(db, alert_id)
         if alert.state == "resolved":
@@ -61,6 +63,15 @@ def resolve(db: Connection, alert_id: int, who: str, now: int, note: str = "") -
         alerts.mark_resolved(db, alert_id, who, now, seen=True)
         _answer(db, alert, AlertEvent(now, "resolved", who, note))
     return True
+
+
+def reopen(db: Connection, alert_id: int, now: int) -> None:
+    """It was resolved a while ago, and its condition has held ever since."""
+    with db.transaction():
+        alerts.mark_reopened(db, alert_id, now)
+        alerts.add_event(db, alert_id, AlertEvent(now, "reopened", SYSTEM, "It still holds."))
+        if (alert := _lock(db, alert_id)).due_at is not None:
+            tell_next(db, alert, now)
 
 
 def end(db: Connection, alert_id: int, ended_at: int, now: int) -> None:

@@ -1,155 +1,125 @@
-"""A round of live checks: every resident's newest state through the rules, and what changed to alerts."""
+"""Live checks: each resident who is due goes through the rules, to stored whereabouts and alerts."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
-from zoneinfo import ZoneInfo
 
 import msgspec
 import numpy as np
 
-from hearthwatch.alerts import lifecycle, pauses, watchdog
-from hearthwatch.alerts.fault_isolation import JobOutcome, work_through
-from hearthwatch.domain.alert_kinds import AlertKind
-from hearthwatch.rhythm.records import (
-    ENDED,
-    FACTS,
-    GENERAL_PROFILE,
-    NEW_STATE,
-    PROFILE,
-    STATE,
-    TUNING,
-    Records,
-    readable,
-)
-from hearthwatch.rules import live
-from hearthwatch.rules.events import Change
+from hearthwatch.alerts import pauses
+from hearthwatch.alerts.reconciling import Judged, reconcile
+from hearthwatch.alerts.timelines import timeline_of
+from hearthwatch.clock import DAY, MINUTE, SECOND
+from hearthwatch.pipeline.fault_isolation import JobOutcome, work_through
+from hearthwatch.rhythm.stay_clocks import FLICKER, Track, read_clocks
+from hearthwatch.rules.back_from_pause import is_back
+from hearthwatch.rules.episodes import Followed, follow
+from hearthwatch.rules.findings import NEVER, Finding
+from hearthwatch.rules.limits import limits_of
+from hearthwatch.rules.live.clock import STEADILY
+from hearthwatch.rules.registry import RULES, describe, is_urgent
+from hearthwatch.rules.timeline import MEMORY, Timeline
 from hearthwatch.rules.tuning import Tuning
-from hearthwatch.store.alerts import alerts, rules
-from hearthwatch.store.alerts.alerts import Episode
-from hearthwatch.store.alerts.rules import PACKED_FACTS, PACKED_STAY, Household, Watched
-from hearthwatch.store.connection import Connection
-from hearthwatch.text.live_alerts import describe
+from hearthwatch.rules.whereabouts import whereabouts
+from hearthwatch.store.alerts import checks, job_failures, watchdog
+from hearthwatch.store.alerts.checks import Checked, Stored
+from hearthwatch.store.connection import Connection, join_by_key
+from hearthwatch.store.scans import heartbeats
 
-RESIDENTS_PER_TRANSACTION = 5000
+RESIDENTS_PER_TRANSACTION = 500
+LONGEST_BACKLOG = 14 * DAY  # what was over before then is no news
+NEXT_PART = 20 * SECOND  # the wait for more of a backlog, part of which would show old things as going on
+RETRY_AFTER = 30 * SECOND  # for a resident whose check has failed
+WHILE_URGENT = 5 * MINUTE  # between checks, so that stored words stay fresh and a resolved alert can return
 
-UNCHECKED = "unchecked"  # the kind of alert that says that the rules or the model have failed
-UNCHECKED_MESSAGE = "A fault keeps Hearthwatch from checking this person. Check on them another way."
-STILL_SENDING = "The watch was still sending, but no scan with a usable time: check its clock."
+_FINDINGS = msgspec.json.Decoder(list[Finding])
 
 
 def compile_rules() -> None:
     """Their first run on a machine can take longer than a transaction may stay idle."""
-    live.check(*(np.empty(0, dtype) for dtype in (FACTS, PROFILE, TUNING, STATE, ENDED)))
+    read_clocks(Track(*np.empty((4, 0), np.int64)), 0, 0)
 
 
-def check_everyone(db: Connection, now: int) -> JobOutcome:
-    pauses.resume_due(db, now)
-    watchdog.look_for_hush(db)
-    everyone = rules.resident_ids(db)
+def check_due(db: Connection, now: int) -> JobOutcome:
+    """Check whoever's timeline has changed, or whose time to look again has come."""
+    pauses.resume_run_out(db, now)
+    failing = job_failures.failed_since(db, "live", now - RETRY_AFTER)
+    due = [resident_id for resident_id in checks.due_residents(db) if resident_id not in failing]
     failed = []
-    for first in range(0, len(everyone), RESIDENTS_PER_TRANSACTION):
-        batch = everyone[first : first + RESIDENTS_PER_TRANSACTION]
+    for first in range(0, len(due), RESIDENTS_PER_TRANSACTION):
+        batch = due[first : first + RESIDENTS_PER_TRANSACTION]
         failed += work_through(db, lambda ids: _check(db, ids, now), batch)
-    if len(failed) < len(everyone):  # otherwise the job has failed, which is the watchdog's to say
-        _report_unchecked(db, {*failed, *rules.with_failed_model(db)}, now)
-    return JobOutcome(len(everyone) - len(failed), failed)
-
-
-def _report_unchecked(db: Connection, failed: set[int], now: int) -> None:
-    def report(resident_ids: Sequence[int]) -> None:
-        for resident_id in resident_ids:
-            lifecycle.raise_alert(db, resident_id, UNCHECKED, "urgent", UNCHECKED_MESSAGE, now, now)
-
-    reported = alerts.holding(db, UNCHECKED)
-    if new := sorted(failed - reported.keys()):
-        work_through(db, report, new)
-    for resident_id in reported.keys() - failed:
-        lifecycle.end(db, reported[resident_id], now, now)
+    return JobOutcome.of(due, failed)
 
 
 def _check(db: Connection, resident_ids: Sequence[int], now: int) -> None:
-    taken = rules.take_watched(db, resident_ids[0], resident_ids[-1], watchdog.HUSH_LONGEST)
-    watched = [one for one in taken if not one.paused]
-    facts, ended = _facts_and_stays(watched)
-    profiles = _array([readable(one.profile, GENERAL_PROFILE) for one in watched], PROFILE)
-    tunings = _array([_tuning_record(one.tuning) for one in watched], TUNING)
-    before = _array([readable(one.state, NEW_STATE) for one in watched], STATE)
-    states = before.copy()
-
-    changes: defaultdict[int, list[Change]] = defaultdict(list)
-    for change in live.check(facts, profiles, tunings, states, ended):
-        changes[watched[change.row].resident_id].append(change)
-
-    episodes = alerts.episodes_of(db, changes)
-    stored = {one.resident_id: one.tuning for one in watched}
-    for resident_id, household in rules.households(db, changes).items():
-        tuning = _tuning(stored[resident_id])
-        _apply(db, resident_id, household, tuning, changes[resident_id], episodes[resident_id], now)
-    raw = np.dtype((np.void, STATE.itemsize))
-    changed = np.flatnonzero(states.view(raw) != before.view(raw))
-    rules.save_states(db, [(watched[row].resident_id, states[row].tobytes()) for row in changed.tolist()])
+    join_by_key(db)
+    lanes, mass_silence = heartbeats.lanes(db), watchdog.mass_silence(db)  # first: the scans are no older
+    judged, rows = [], []
+    for stored in checks.take_stored(db, resident_ids, MEMORY, LONGEST_BACKLOG):
+        lane = lanes[stored.lane]
+        timeline = timeline_of(stored, lane, mass_silence)
+        if _awaits_backlog(stored, timeline, lane.beat_at):
+            checks.postpone(db, stored.resident_id, stored.judge_from, (stored.heard_at or 0) + NEXT_PART)
+            continue
+        one, followed = _judge(stored, timeline, lane.beat_at)
+        if stored.paused_at is not None and is_back(followed.last, stored.paused_at - timeline.watch.behind):
+            pauses.resume_on_return(db, stored.resident_id, now)
+        judged.append(one)
+        rows.append(_row(stored, timeline, one, followed))
+    reconcile(db, judged, now)
+    checks.save_checked(db, rows)
 
 
-def _facts_and_stays(watched: Sequence[Watched]) -> tuple[Records, Records]:
-    facts = _widen(_array([one.facts for one in watched], PACKED_FACTS), FACTS)
-    ended = _widen(_array([one.ended or b"" for one in watched], PACKED_STAY), ENDED)
-    counts = [len(one.ended or b"") // PACKED_STAY.itemsize for one in watched]
-    ended["row"] = np.repeat(np.arange(len(watched)), counts)
-    return facts, ended
+def _awaits_backlog(stored: Stored, timeline: Timeline, beat_at: int) -> bool:
+    arriving = stored.catching_up and not stored.recorded and (stored.heard_at or 0) + NEXT_PART > beat_at
+    return arriving and timeline.watch.behind_for < STEADILY  # a lag that only wavers is no backlog
 
 
-def _array(rows: Sequence[bytes], dtype: np.dtype[np.void]) -> Records:
-    return np.frombuffer(bytearray().join(rows), dtype)
+def _judge(stored: Stored, timeline: Timeline, beat_at: int) -> tuple[Judged, Followed]:
+    """Run the rules up to the lane's heartbeat, which is "now". What they find during a pause is dropped."""
+    behind, tuning = timeline.watch.behind, _tuning(stored.tuning)
+    end = stored.newest_at if stored.recorded else max(stored.newest_at, beat_at - behind)
+    before = _FINDINGS.decode(stored.findings)
+    monitored = stored.paused_at is None and not stored.withdrawn
+    # Nothing can both begin and end within a flicker, so the usual check judges the present alone.
+    start = stored.judge_from if monitored and stored.judge_from < end - FLICKER else end
+    if stored.resumed_at is not None:
+        resumed_at = min(stored.resumed_at - behind, end)
+        timeline, start = timeline.after(resumed_at), max(start, resumed_at)
+        before = [finding for finding in before if finding.found_at >= resumed_at]
+    followed = follow(timeline, limits_of(stored.profile, tuning), before, start, end)
+    findings = [*followed.ended, *followed.holding] if monitored else []
+    own_time = end if stored.recorded else None
+    judged = Judged(
+        stored.resident_id, timeline.zone, findings, before, tuning.muted, start, behind, own_time
+    )
+    return judged, followed
 
 
-def _widen(packed: Records, dtype: np.dtype[np.void]) -> Records:
-    wide = np.zeros(len(packed), dtype)
-    for name in packed.dtype.names or ():
-        wide[name] = packed[name]
-    return wide
-
-
-def _tuning(stored: str | None) -> Tuning:
-    return msgspec.json.decode(stored or "{}", type=Tuning)
+def _row(stored: Stored, timeline: Timeline, judged: Judged, followed: Followed) -> Checked:
+    now = followed.last.now
+    holding = sorted((one for one in judged.findings if one.ended_at is None), key=is_urgent, reverse=True)
+    looks = [*followed.looks.values(), *(now + WHILE_URGENT for one in holding if is_urgent(one))]
+    due_at = min((look for look in looks if look > now), default=NEVER)
+    awaits_scan = stored.recorded or min(looks, default=NEVER) <= now
+    clocks = followed.last.clocks if followed.last.timeline is timeline else timeline.clocks(now)
+    presence, since, sure = whereabouts(clocks) or (None, None, False)
+    return Checked(
+        resident_id=stored.resident_id,
+        presence=presence,
+        since=since,
+        sure=sure,
+        findings=msgspec.json.encode(holding).decode(),
+        concern=describe(holding[0], timeline.zone) if holding else None,
+        unprotected=[reason for one in holding if (reason := RULES[one.kind].unprotected)],
+        lane=stored.lane,
+        judge_from=stored.newest_at if awaits_scan else due_at,
+        due_at=None if stored.recorded else due_at + judged.behind,
+        awaits_after=stored.newest_at if awaits_scan else None,
+    )
 
 
 @lru_cache(maxsize=4096)
-def _tuning_record(stored: str | None) -> bytes:
-    return _tuning(stored).record()
-
-
-def _message(change: Change, household: Household, tuning: Tuning) -> str:
-    message = describe(change, household.rooms, ZoneInfo(household.timezone), tuning)
-    unusable = change.kind is AlertKind.SILENCE and household.still_sending and not change.late
-    return f"{message} {STILL_SENDING}" if unusable else message
-
-
-def _apply(
-    db: Connection,
-    resident_id: int,
-    household: Household,
-    tuning: Tuning,
-    changes: Sequence[Change],
-    episodes: Sequence[Episode],
-    now: int,
-) -> None:
-    """Turn one resident's changes into alerts. Only the last beginning of a kind can still hold."""
-    holding = {episode.kind: episode.alert_id for episode in episodes}
-    for index, change in enumerate(changes):
-        at = change.time if household.recorded else now
-        if change.kind in holding:  # it has ended; or another takes its place, as after a pause
-            lifecycle.end(db, holding.pop(change.kind), change.time, at)
-        if change.began:
-            ends = (later.time for later in changes[index:] if later.kind == change.kind and not later.began)
-            lifecycle.raise_alert(
-                db,
-                resident_id,
-                change.kind,
-                "urgent" if change.urgent else "digest",
-                _message(change, household, tuning),
-                change.time,
-                at,
-                raised_at=change.time if change.late else None,
-                ended_at=next(ends, None),
-            )
+def _tuning(stored: str) -> Tuning:
+    return msgspec.json.decode(stored, type=Tuning)

@@ -5,20 +5,17 @@ from zoneinfo import ZoneInfo
 
 from hearthwatch.alerts.escalation import SYSTEM
 from hearthwatch.alerts.lifecycle import resolve
-from hearthwatch.clock import DAY, HOUR, to_millis
+from hearthwatch.clock import DAY, to_millis
 from hearthwatch.domain.alarms import CallKind
 from hearthwatch.errors import InputError
-from hearthwatch.store.alerts import alerts, contacts, outbox, pauses, rules
+from hearthwatch.store.alerts import alerts, contacts, outbox, pauses
+from hearthwatch.store.alerts.checks import ask_for_checks
 from hearthwatch.store.connection import Connection
 from hearthwatch.store.people import households, privacy
 from hearthwatch.text.notifications import local_time
 
 RESUME_AT = time(12)  # if the resident is still away, the alert that follows comes by day
 LONGEST = 366 * DAY  # a mistyped year must not switch protection off for good
-
-# A pause is often set before the resident leaves, so moving about ends it only after an absence.
-ABSENCE = 3 * HOUR
-MOVES_AN_HOUR = 4  # more than a watch being carried in and put down
 
 
 def pause(db: Connection, resident_id: int, until: date, who: str, now: int, reason: str = "") -> None:
@@ -43,16 +40,18 @@ def resume(db: Connection, resident_id: int, who: str, now: int, why: str = "") 
     with db.transaction():
         if not pauses.close_pause(db, resident_id, now):
             return False
-        rules.forget_state(db, resident_id)
+        ask_for_checks(db, [(resident_id, None)])
         _tell(db, resident, "Monitored again", f"{who} resumed monitoring. {why}".strip(), now)
     return True
 
 
-def resume_due(db: Connection, now: int) -> None:
+def resume_run_out(db: Connection, now: int) -> None:
     for resident_id in pauses.run_out(db, now):
         resume(db, resident_id, SYSTEM, now, "The pause has reached its date.")
-    for resident_id in pauses.back_and_moving(db, now - HOUR, ABSENCE, MOVES_AN_HOUR):
-        resume(db, resident_id, SYSTEM, now, "The watch is back at home and moving about.")
+
+
+def resume_on_return(db: Connection, resident_id: int, now: int) -> None:
+    resume(db, resident_id, SYSTEM, now, "The watch is at home and moving about again.")
 
 
 def record_consent(
@@ -67,7 +66,7 @@ def record_consent(
         )
         if withdrawn_at is not None:
             pauses.record_pause(db, resident_id, withdrawn_at, now, "Consent was withdrawn", recorded_by)
-            rules.forget_state(db, resident_id)
+            ask_for_checks(db, [(resident_id, None)])
         elif not given:
             pauses.close_pause(db, resident_id, now)
             _resolve_all(db, resident_id, recorded_by, now, "Consent was withdrawn.")
@@ -84,6 +83,7 @@ def _resolve_all(db: Connection, resident_id: int, who: str, now: int, note: str
     for alert in alerts.list_alerts(db, resident_id=resident_id, unresolved=True):
         if alert.kind not in tuple(CallKind):  # somebody must answer a call for help itself
             resolve(db, alert.id, who, now, note)
+    ask_for_checks(db, [(resident_id, None)])
 
 
 def _tell(db: Connection, resident: households.Resident, title: str, body: str, now: int) -> None:

@@ -17,11 +17,6 @@ RESUMED_WITHIN = 2 * MINUTE  # stricter, so that a lag near the limit is one out
 DAYS_LATE_AFTER = 2 * HOUR
 OUTAGE = "hearthwatch-outage"  # the incident that "stopped" opens and "resumed" closes
 
-# Many watches falling silent together point to our network, and not to their wearers.
-HUSH_WATCHES = 5
-HUSH_SPAN = 3 * MINUTE  # "together", for watches that report about once a minute
-HUSH_LONGEST = 12 * HOUR  # from then on, silence is always an alert of the resident's own
-
 
 @dataclass(frozen=True, slots=True)
 class Trouble:
@@ -37,8 +32,8 @@ def find_trouble(db: Connection, now: int, limit: int = STOPPED_AFTER) -> Troubl
     if not _is_recent(checked, now, limit):
         return Trouble("The alert rules are not being checked.", min(checked or now, now))
     found = watchdog.read_watchdog(db)
-    if found.hushed:
-        return Trouble("Many watches have fallen silent together.", found.hush_from or now)
+    if found.silent_together:
+        return Trouble("Many watches have fallen silent together.", found.mass_silence_from or now)
     return None
 
 
@@ -76,24 +71,6 @@ def announce_trouble(
                 for timezone, recipients in _everyone(db, last.has_operator).items():
                     _queue(db, recipients.difference(told), stopped_message(trouble, timezone), now)
     return trouble
-
-
-def look_for_hush(db: Connection) -> None:
-    """Record whether a group of watches fell silent together, no smaller than all those heard since.
-
-    The live checks hold back the silence alerts of that group while it lasts.
-    """
-    beat = stored_until(db)
-    counts = dict(watchdog.last_scans_by_minute(db, beat - HUSH_LONGEST, HUSH_SPAN))
-    heard_from_start = 0
-    for start in sorted(counts, reverse=True):
-        end = start + HUSH_SPAN
-        together = sum(counts.get(minute, 0) for minute in range(start, end, MINUTE))
-        heard_from_start += counts[start]
-        if end + HUSH_SPAN <= beat and together >= max(HUSH_WATCHES, heard_from_start - together):
-            watchdog.record_hush(db, start - HUSH_SPAN, end, together, beat)
-            return
-    watchdog.end_hush(db)
 
 
 def warnings(db: Connection, now: int, team_id: int | None = None) -> list[str]:

@@ -19,3 +19,8 @@ class Stays:
 
     def __getitem__(self, rows: slice | NDArray[np.bool_] | NDArray[np.intp]) -> "Stays":
         return Stays(self.start[rows], self.end[rows], self.presence[rows])
+
+    def until(self, time: int) -> "Stays":
+        """As they would have been known at that time."""
+        begun = self[: self.start.searchsorted(time)]
+        return Stays(begun.start, np.minimum(begun.end, time), begun.presence)

@@ -12,6 +12,7 @@ from hearthwatch.errors import InputError
 from hearthwatch.pipeline import surveying
 from hearthwatch.pipeline.dating import FAULTS, STEADY_LAG, Dated, date_entries, is_plain, lateness
 from hearthwatch.pipeline.incoming import Incoming
+from hearthwatch.pipeline.news import News
 from hearthwatch.pipeline.repeats import StoredEntries
 from hearthwatch.protocols.messages import CLOCK_TOLERANCE, ScanMessage
 from hearthwatch.protocols.packing import ROW_SPAN, pack_entries
@@ -45,6 +46,7 @@ class Batch:
     heartbeats: list[tuple[int, int, int]] = field(default_factory=list)  # lane, time, number of lanes
     late_scans: list[tuple[int, int]] = field(default_factory=list)
     set_aside: list[SetAside] = field(default_factory=list)
+    old_news: dict[int, tuple[int, News]] = field(default_factory=dict)  # what the rules had heard before it
     stored: int = 0
     repeated: int = 0
     dropped: int = 0
@@ -139,6 +141,8 @@ class Batch:
             behind, before = max(received - last, 0), state.behind_ms or 0
             state.last_entry_at, state.behind_ms = last, behind
             state.catching_up = behind > CLOCK_TOLERANCE and abs(behind - before) > STEADY_LAG
+            steadily = state.behind_since if behind >= before - CLOCK_TOLERANCE else None
+            state.behind_since = (steadily or received) if behind > CLOCK_TOLERANCE else None
         self.known.add(sender.watch_id, entries)
         self.admitted.append(Admitted(sender, received, entries, packed))
         self.stored += len(times)

@@ -1,12 +1,9 @@
 """Stored scans to settled stays. The result depends on the scans and the models, never on when this ran."""
 
-import logging
 from collections.abc import Sequence
-from itertools import islice
 
 import msgspec
 import numpy as np
-import psycopg
 from numpy.typing import NDArray
 from prometheus_client import Counter
 
@@ -16,8 +13,11 @@ from hearthwatch.domain.evidence import SCORED, weigh
 from hearthwatch.domain.segmenting import Segmented, segment_entries
 from hearthwatch.localization.method import FRESH_STATE, SETTLING_BLOCK, align, join, settled_until
 from hearthwatch.localization.stages import StageStates, estimate_settled
+from hearthwatch.pipeline.fault_isolation import JobOutcome, work_through
 from hearthwatch.pipeline.model_history import ModelCache
+from hearthwatch.store.alerts import checks, job_failures
 from hearthwatch.store.connection import Connection, allow_slow_transaction, join_by_key
+from hearthwatch.store.reports import days
 from hearthwatch.store.scans import settlings, uploads
 from hearthwatch.store.scans.settlings import Settled, SettledStay, Unsettled
 from hearthwatch.store.scans.uploads import Period
@@ -28,8 +28,6 @@ REST_PER_RESIDENT = 6  # milliseconds: each run reads ten minutes again, so 100,
 
 SETTLED = Counter("hearthwatch_residents_settled", "Runs of settling, each for one resident.")
 FAILURES = Counter("hearthwatch_settling_failures", "Runs of settling that failed for one resident.")
-
-log = logging.getLogger(__name__)
 
 
 class Progress(msgspec.Struct, frozen=True, array_like=True, tag=1):
@@ -42,47 +40,56 @@ class Progress(msgspec.Struct, frozen=True, array_like=True, tag=1):
     evidence_state: bytes = b""
 
 
-def settle_due(db: Connection, models: ModelCache, now: int, hurry: bool = False) -> int:
-    """Settle the residents whose turn has come, and count them.
+def settle_due(db: Connection, models: ModelCache, now: int, hurry: bool = False) -> JobOutcome:
+    """Settle the residents whose turn has come.
 
     A long history is settled a day a turn. In a hurry nobody waits for a turn, and all is settled on return.
     """
+    if hurry:
+        mend_late(db, models, now)
     rest = None if hurry else max(SHORTEST_REST, REST_PER_RESIDENT * settlings.count_residents(db))
-    due = settlings.due_residents(db, now, rest)
-    waiting = iter(due)
-    while batch := list(islice(waiting, RESIDENTS_PER_TRANSACTION)):
-        while batch:
-            unfinished = _settle_batch(db, models, batch, now, hurry)
-            batch = unfinished if hurry else []
-    return len(due)
+    due, failed = settlings.due_residents(db, now, rest), []
+    for first in range(0, len(due), RESIDENTS_PER_TRANSACTION):
+        batch = due[first : first + RESIDENTS_PER_TRANSACTION]
+        failed += work_through(db, lambda ids: _settle_batch(db, models, ids, now, hurry), batch)
+    settlings.postpone(db, failed, now)
+    FAILURES.inc(len(failed))
+    return JobOutcome.of(due, failed)
 
 
-def _settle_batch(db: Connection, models: ModelCache, ids: list[int], now: int, wait: bool) -> list[int]:
-    """Settle up to a day for each resident, and give those who have more."""
-    with db.transaction():
-        join_by_key(db)
-        allow_slow_transaction(db)
-        residents = settlings.claim(db, ids, wait=wait)
+def mend_late(db: Connection, models: ModelCache, now: int) -> JobOutcome:
+    """Settle again, at once, whatever late scans have changed, and have the rules look at it afresh.
+
+    Each resident is mended in one transaction, so that nobody sees a timeline that is half rewritten.
+    """
+
+    def mend(ids: Sequence[int]) -> None:
+        changes = settlings.wind_back(db, ids)
+        _settle_batch(db, models, ids, now, hurry=True)
+        checks.ask_for_checks(db, changes)
+        days.mark_night_judged(db, ids, False)
+
+    failing = job_failures.failed_since(db, "mend", now - SHORTEST_REST)
+    late = [resident_id for resident_id in settlings.with_late_scans(db) if resident_id not in failing]
+    return JobOutcome.of(late, [failed for one in late for failed in work_through(db, mend, [one])])
+
+
+def _settle_batch(db: Connection, models: ModelCache, ids: Sequence[int], now: int, hurry: bool) -> None:
+    """In a transaction, settle a day for each resident; or, in a hurry, all that they have."""
+    join_by_key(db)
+    allow_slow_transaction(db)
+    while ids:
+        residents = settlings.claim(db, ids, wait=hurry)
         models.fetch(db, (resident.newest_model_id for resident in residents))
         periods = [_next_period(resident) for resident in residents]
         stored = uploads.scans_around(db, periods)
-        results: list[Settled] = []
-        rows: list[SettledStay] = []
-        for resident, period in zip(residents, periods, strict=True):
-            try:
-                result, found = _settle(db, models, resident, period, stored[resident.resident_id])
-            except psycopg.Error:
-                raise
-            except Exception:
-                log.exception("could not settle resident %d", resident.resident_id)
-                FAILURES.inc()
-                settlings.postpone(db, resident.resident_id, now)
-            else:
-                results.append(result)
-                rows.extend(found)
-        settlings.save(db, results, rows, now)
-    SETTLED.inc(len(results))
-    return [result.resident_id for result in results if result.version is None]
+        done = [
+            _settle(db, models, resident, period, stored[resident.resident_id])
+            for resident, period in zip(residents, periods, strict=True)
+        ]
+        settlings.save(db, [result for result, _ in done], [row for _, rows in done for row in rows], now)
+        SETTLED.inc(len(done))
+        ids = [result.resident_id for result, _ in done if hurry and result.version is None]
 
 
 def _next_period(resident: Unsettled) -> Period:

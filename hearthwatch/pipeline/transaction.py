@@ -16,8 +16,10 @@ from hearthwatch.pipeline.incoming import open_message
 from hearthwatch.pipeline.live_estimates import LiveEstimator
 from hearthwatch.pipeline.live_stays import advance
 from hearthwatch.pipeline.model_history import ModelCache
+from hearthwatch.pipeline.news import changes_since, news_of
 from hearthwatch.pipeline.repeats import stored_near
 from hearthwatch.protocols.messages import Heartbeat, ScanMessage
+from hearthwatch.store.alerts import checks
 from hearthwatch.store.connection import Connection, join_by_key
 from hearthwatch.store.scans import heartbeats, states, stays, uploads
 from hearthwatch.store.scans.states import StaleStateError
@@ -91,6 +93,7 @@ def _admit(db: Connection, models: ModelCache, arrivals: Sequence[Arrival], now:
 
     opened = [open_message(message, now) for message in messages]
     batch, in_turn = Batch(db, senders, stored_near(db, opened, senders), now), iter(opened)
+    batch.old_news = news_of(sender.state for sender in senders.values())
     for lane, message in arrivals:
         if isinstance(message, (PackedUpload, ScanMessage)):
             batch.add(next(in_turn), lane)
@@ -118,8 +121,9 @@ def _store(db: Connection, batch: Batch, rows: Sequence[UploadRow], ended_stays:
     states.save(db, batch.states.values())  # fails if another worker got there first
     uploads.insert(db, rows)
     uploads.set_aside(db, batch.set_aside)
-    stays.queue_live_stays(db, ended_stays)
+    stays.add_live_stays(db, ended_stays)
     stays.queue_late_scans(db, batch.late_scans)
+    checks.ask_for_checks(db, changes_since(batch.old_news, batch.states.values()))
     heartbeats.record(db, batch.heartbeats)
 
 

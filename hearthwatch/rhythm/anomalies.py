@@ -11,19 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hearthwatch.compiling import kernel
-from hearthwatch.domain.alert_kinds import BITS, AlertKind
+from hearthwatch.domain.records import Record
 from hearthwatch.rhythm.baseline import LEARNING_DAYS, quantiles
 from hearthwatch.rhythm.circadian import Series
+from hearthwatch.rhythm.daily_kinds import BITS, DailyKind
 from hearthwatch.rhythm.features import FEATURES, GETTING_UP, GOING_TO_BED, Feature
-from hearthwatch.rhythm.records import Record
-
-DAILY_KINDS = (
-    AlertKind.RESTLESS_NIGHT,
-    AlertKind.UNUSUAL_DAY,
-    AlertKind.SHIFTED_RHYTHM,
-    AlertKind.FRAGMENTED_RHYTHM,
-    AlertKind.DRIFT,
-)
 
 # Days in a row, and how many spreads from the usual value each must lie. Real days have heavy tails:
 # together these fire about once in three months on recorded homes.
@@ -43,20 +35,20 @@ _DIRECTIONS, _POWERS, _LEAST_SPREADS = np.array([(f.direction, f.power, f.least_
 
 @dataclass(frozen=True, slots=True)
 class Anomaly:
-    kind: AlertKind
+    kind: DailyKind
     message: str
     new: bool  # it begins an episode
 
 
-class _Finding(NamedTuple):
+class _Deviation(NamedTuple):
     feature: Feature
-    kind: AlertKind
+    kind: DailyKind
     days: int  # the longest of RUNS that it has met, or 0
     strength: float  # 1 at the threshold
     sentence: str
 
 
-def find_anomalies(values: Series, today: Record) -> tuple[tuple[Anomaly, ...], tuple[AlertKind, ...]]:
+def find_anomalies(values: Series, today: Record) -> tuple[tuple[Anomaly, ...], tuple[DailyKind, ...]]:
     """What is unusual about the last row of (dates, features), if anything, and the episodes that are over.
 
     `today` is that date's summary: it holds the episodes and the reference so far, and is brought up to date.
@@ -71,12 +63,15 @@ def find_anomalies(values: Series, today: Record) -> tuple[tuple[Anomaly, ...], 
     unset = np.isnan(reference) & (measured >= REFERENCE_DAYS)
     reference[unset] = usual[unset]
 
-    findings = _sudden(values, usual, spread, judged)
+    deviations = _sudden(values, usual, spread, judged)
     (lately,) = quantiles(values[-DRIFT_DAYS:], 0.5)
     drifts = _drifting(lately, reference, spread, judged)
-    told = {finding.feature for finding in findings}
-    findings += [drift for drift in drifts if drift.feature not in told]
-    return _anomaly(findings, today), _ended(findings, judged, today)
+    told = {deviation.feature for deviation in deviations}
+    deviations += [drift for drift in drifts if drift.feature not in told]
+    # The night is judged first and alone, as it was when it ended.
+    anomalies = _anomaly([one for one in deviations if one.kind is DailyKind.RESTLESS_NIGHT], today)
+    anomalies += tuple(one for one in _anomaly(deviations, today) if one.kind is not DailyKind.RESTLESS_NIGHT)
+    return anomalies, _ended(deviations, judged, today)
 
 
 @kernel()
@@ -101,61 +96,63 @@ def _show(feature: Feature, value: float) -> str:
     return feature.show(value ** (1 / feature.power))
 
 
-def _sudden(values: Series, usual: Series, spread: Series, judged: NDArray[np.bool_]) -> list[_Finding]:
+def _sudden(values: Series, usual: Series, spread: Series, judged: NDArray[np.bool_]) -> list[_Deviation]:
     scores = (values[: -RECENT_DAYS - 1 : -1] - usual) / spread  # today first
     weakest = np.minimum.accumulate(_concern(scores, scores[0]))[_RUNS - 1]
     strengths = weakest / _THRESHOLDS
-    findings = []
+    deviations = []
     for column in np.flatnonzero(judged & ((strengths >= 1).any(axis=0) | (weakest[0] >= FLAG_SPREADS))):
         feature, days = FEATURES[column], int(_RUNS[strengths[:, column] >= 1].max(initial=0))
         seen = feature.words.format(_show(feature, values[-max(days, 1) :, column].mean()))
         span = "" if days <= 1 else f", on average over the last {days} days"
         sentence = f"{seen}{span}; usually {_show(feature, usual[column])}."
-        findings.append(_Finding(feature, feature.kind, days, np.nanmax(strengths[:, column]), sentence))
-    return findings
+        deviations.append(_Deviation(feature, feature.kind, days, np.nanmax(strengths[:, column]), sentence))
+    return deviations
 
 
-def _drifting(lately: Series, reference: Series, spread: Series, judged: NDArray[np.bool_]) -> list[_Finding]:
+def _drifting(
+    lately: Series, reference: Series, spread: Series, judged: NDArray[np.bool_]
+) -> list[_Deviation]:
     """A feature that has drifted takes its new level as its reference, so the next alert is the next step."""
     scores = (lately - reference) / spread
     strengths = _concern(scores, scores) / DRIFT_SPREADS
-    findings = []
+    deviations = []
     for column in np.flatnonzero(judged & (strengths >= 1)):
         feature = FEATURES[column]
         seen, before = feature.words.format(_show(feature, lately[column])), _show(feature, reference[column])
         sentence = f"{seen} on a typical day of the last {DRIFT_DAYS}; it used to be {before}."
-        findings.append(_Finding(feature, AlertKind.DRIFT, DRIFT_DAYS, strengths[column], sentence))
+        deviations.append(_Deviation(feature, DailyKind.DRIFT, DRIFT_DAYS, strengths[column], sentence))
         reference[column] = lately[column]
-    return findings
+    return deviations
 
 
-def _anomaly(findings: list[_Finding], today: Record) -> tuple[Anomaly, ...]:
+def _anomaly(deviations: list[_Deviation], today: Record) -> tuple[Anomaly, ...]:
     """One change of routine shows in several features: it makes one alert, named after the plainest."""
-    if not findings:
+    if not deviations:
         return ()
-    # A routine that has moved as a whole also looks like a restless night, and like a morning in bed.
-    moved = {GETTING_UP, GOING_TO_BED} <= {finding.feature for finding in findings}
-    findings = sorted(findings, key=lambda f: (moved and f.feature not in FEATURES[:2], -f.strength))
-    lasting = [finding for finding in findings if finding.days >= finding.feature.fewest_days]
+    # A routine that has moved as a whole also looks like a morning in bed.
+    moved = {GETTING_UP, GOING_TO_BED} <= {deviation.feature for deviation in deviations}
+    deviations = sorted(deviations, key=lambda f: (moved and f.feature not in FEATURES[:2], -f.strength))
+    lasting = [deviation for deviation in deviations if deviation.days >= deviation.feature.fewest_days]
     # What was already under way at the last alert is part of the change that it told of.
-    for finding in lasting:
-        if finding.days > today["date"] - today["alerted"]:
-            today["episodes"] |= BITS[finding.kind]
+    for deviation in lasting:
+        if deviation.days > max(today["date"] - today["alerted"], 1):
+            today["episodes"] |= BITS[deviation.kind]
     # Anything else waits until it is the plainest.
     new = bool(lasting) and not today["episodes"] & BITS[lasting[0].kind]
     if new:
         today["alerted"] = today["date"]
-        today["episodes"] |= sum({BITS[finding.kind] for finding in lasting})
-    said = (lasting or findings)[:MOST_SENTENCES]
-    return (Anomaly(said[0].kind, " ".join(finding.sentence for finding in said), new),)
+        today["episodes"] |= sum({BITS[deviation.kind] for deviation in lasting})
+    said = (lasting or deviations)[:MOST_SENTENCES]
+    return (Anomaly(said[0].kind, " ".join(deviation.sentence for deviation in said), new),)
 
 
-def _ended(findings: list[_Finding], judged: NDArray[np.bool_], today: Record) -> tuple[AlertKind, ...]:
+def _ended(deviations: list[_Deviation], judged: NDArray[np.bool_], today: Record) -> tuple[DailyKind, ...]:
     ended = []
-    for number, kind in enumerate(DAILY_KINDS):
-        if not today["episodes"] & BITS[kind] or any(finding.kind == kind for finding in findings):
+    for number, kind in enumerate(DailyKind):
+        if not today["episodes"] & BITS[kind] or any(deviation.kind == kind for deviation in deviations):
             today["calm_days"][number] = 0
-        elif any(kind in (FEATURES[column].kind, AlertKind.DRIFT) for column in np.flatnonzero(judged)):
+        elif any(kind in (FEATURES[column].kind, DailyKind.DRIFT) for column in np.flatnonzero(judged)):
             today["calm_days"][number] += 1
             if today["calm_days"][number] >= CALM_DAYS:
                 today["episodes"] ^= BITS[kind]

@@ -8,21 +8,13 @@ from numpy.typing import NDArray
 
 from hearthwatch.clock import MINUTE
 from hearthwatch.compiling import kernel
-from hearthwatch.domain.presence import UNKNOWN as NO_ROOM
+from hearthwatch.domain.presence import AWAY, UNKNOWN
+from hearthwatch.domain.records import Record, Records
 from hearthwatch.rhythm import stay_clocks
-from hearthwatch.rhythm.records import (
-    BATHROOM,
-    BEDROOM,
-    MOST_STEPS,
-    NO_DATA,
-    OFF_WRIST,
-    STATE,
-    UNKNOWN,
-    Record,
-    Records,
-)
+from hearthwatch.rhythm.places import IN_BATHROOM, IN_BEDROOM, NO_DATA, NOT_WORN, UNSURVEYED
+from hearthwatch.rhythm.profile import MOST_STEPS, STEP
+from hearthwatch.rhythm.stay_clocks import CLOCKS, FLICKER
 from hearthwatch.rhythm.summary import SLOT_MINUTES, SLOTS
-from hearthwatch.rules.deadlines import STEP
 
 Integers = NDArray[np.int64]
 
@@ -32,6 +24,16 @@ UNBROKEN = 10 * MINUTE  # a longer gap may hide a change of room, or a visit
 UP_WEIGHT = -2.0  # going back to bed continues the night only if it lasts twice as long as being up did
 OFF_WRIST_WEIGHT = 0.5  # many charge their watch at night, and some by day
 NO_DATA_WEIGHT = 0.1
+
+
+@kernel()
+def without_brief_away(start: Integers, end: Integers, presence: NDArray[np.int16]) -> Integers:
+    """The presences, with a flicker of `away` as part of the stay before it: a scan had missed the home."""
+    lived = presence.astype(np.int64)
+    for i in range(1, len(start)):
+        if lived[i] == AWAY and end[i] - start[i] <= FLICKER and start[i] == end[i - 1]:
+            lived[i] = lived[i - 1]
+    return lived
 
 
 @kernel()
@@ -55,11 +57,11 @@ def visits(
     first, last = np.empty(len(start), np.int64), np.empty(len(start), np.int64)
     changed, count, before = np.empty(len(start), np.bool_), 0, -1
     for i in range(len(start)):
-        if presence[i] == NO_ROOM and end[i] - start[i] <= UNBROKEN:
+        if presence[i] == UNKNOWN and end[i] - start[i] <= UNBROKEN:
             continue
         unbroken = before >= 0 and start[i] - end[before] <= UNBROKEN
         if not unbroken or presence[i] != presence[before]:
-            first[count], changed[count] = i, unbroken and min(presence[i], presence[before]) >= NO_ROOM
+            first[count], changed[count] = i, unbroken and min(presence[i], presence[before]) >= UNKNOWN
             count += 1
         last[count - 1] = before = i
     return first[:count], last[:count], changed[:count]
@@ -82,7 +84,7 @@ def entropy(presence: Integers, changed: NDArray[np.bool_], presences: int) -> f
 
 
 @kernel()
-def tally_steady(
+def summarise_clocks(
     start: Integers,
     end: Integers,
     presence: Integers,
@@ -92,18 +94,17 @@ def tally_steady(
     out: Records,
 ) -> None:
     """Fill a summary with what the live rules would have seen: moves, visits, and how long stays lasted."""
-    summary, states = out[0], np.zeros(1, STATE)
-    state = states[0]
+    summary, state = out[0], np.zeros(1, CLOCKS)[0]
     for i in range(len(start)):
-        if stay_clocks.follow(state, start[i], end[i], presence[i], place[i]) and start[i] >= midnight:
+        if stay_clocks.take_stay(state, start[i], end[i], presence[i], place[i]) and start[i] >= midnight:
             slot = slots[(start[i] - midnight) // SLOT]
             summary["moves"][slot] += stay_clocks.count_move(state)
-            summary["visits"][slot] += place[i] == BATHROOM
+            summary["visits"][slot] += place[i] == IN_BATHROOM
         if presence[i] == state["presence"]:
             _note(summary, place[i], start[i], end[i], stay_clocks.lasted(state), midnight, slots)
-        elif place[i] == UNKNOWN:
-            _note(summary, UNKNOWN, start[i], end[i], state["adrift"], midnight, slots)
-        main, lasted = stay_clocks.mostly(state, presence[i])
+        elif place[i] == UNSURVEYED:
+            _note(summary, UNSURVEYED, start[i], end[i], state["adrift"], midnight, slots)
+        main, lasted = stay_clocks.mostly(state)
         if lasted:
             _note(summary, main, start[i], end[i], lasted, midnight, slots)
         resumed = start[i + 1] if i + 1 < len(start) else midnight + len(slots) * SLOT
@@ -135,7 +136,7 @@ def main_rest(start: Integers, end: Integers, place: Integers, earliest: int, la
             total += NO_DATA_WEIGHT * max(min(start[i], latest) - max(end[i - 1], earliest), 0)
             if total > best:
                 best, span = total, (first, i)
-        weight = 1.0 if place[i] == BEDROOM else OFF_WRIST_WEIGHT if place[i] == OFF_WRIST else UP_WEIGHT
+        weight = 1.0 if place[i] == IN_BEDROOM else OFF_WRIST_WEIGHT if place[i] == NOT_WORN else UP_WEIGHT
         total += weight * max(min(end[i], latest) - max(start[i], earliest), 0)
         if total <= 0:
             total, first = 0.0, i + 1

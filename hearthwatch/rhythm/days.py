@@ -13,10 +13,12 @@ from numpy.typing import NDArray
 from hearthwatch.clock import HOUR, MINUTE, to_datetime, to_millis
 from hearthwatch.domain import presence
 from hearthwatch.domain.presence import RoomKind
+from hearthwatch.domain.records import Record
 from hearthwatch.domain.stays import Stays
-from hearthwatch.rhythm import day_kernels, records
+from hearthwatch.rhythm import day_kernels
 from hearthwatch.rhythm.day_kernels import SLOT, UNBROKEN, Integers
-from hearthwatch.rhythm.records import BATHROOM, BEDROOM, KIND_CODES, KITCHEN, Record
+from hearthwatch.rhythm.places import IN_BATHROOM, IN_BEDROOM, IN_KITCHEN, NOT_WORN, OUT_OF_HOME, places_of
+from hearthwatch.rhythm.stay_clocks import Track
 from hearthwatch.rhythm.summary import SLOT_MINUTES, SLOTS, blank
 
 LOOK_BACK = 12 * HOUR  # a night belongs to the date on which it ends, and begins the evening before
@@ -57,13 +59,6 @@ class Day:
     summary: Record  # as far as the day alone fills it
 
 
-class _Track(NamedTuple):
-    start: Integers
-    end: Integers
-    presence: Integers
-    place: Integers
-
-
 class _Night(NamedTuple):
     rest: tuple[int, int] | None = None  # also where the watch was off, and so showed no bed
     bedtime: int | None = None
@@ -84,12 +79,9 @@ def measure_day(
     """`stays` must hold all that overlap the date or the `LOOK_BACK` before it. Nothing later is used."""
     midnight, end = day_bounds(day, zone)
     stays = stays[stays.end.searchsorted(midnight - LOOK_BACK, "right") : stays.start.searchsorted(end)]
-    places = np.array(
-        [*(KIND_CODES[kind] for kind in kinds), records.OFF_WRIST, records.AWAY, records.UNKNOWN]
-    )
-    track = _Track(
-        stays.start, np.minimum(stays.end, end), stays.presence.astype(np.int64), places[stays.presence]
-    )
+    places = places_of(kinds)
+    lived = day_kernels.without_brief_away(stays.start, stays.end, stays.presence)
+    track = Track(stays.start, np.minimum(stays.end, end), lived, places[lived])
     slots = _slots(midnight, end, zone)
     minutes = day_kernels.minutes_by_slot(
         track.start, track.end, track.presence, len(places), midnight, slots
@@ -108,7 +100,7 @@ def measure_day(
     changed &= today
     changes = np.bincount(slots[(visits.start[changed] - midnight) // SLOT], minlength=SLOTS)
     lasted = visits.end - visits.start
-    worn = (visits.end > midnight) & (visits.place != records.OFF_WRIST)
+    worn = (visits.end > midnight) & (visits.place != NOT_WORN)
     longest = int(np.argmax(lasted * worn)) if measured and worn.any() else None
 
     summary = blank()
@@ -116,14 +108,14 @@ def measure_day(
     if night.rest:
         summary["rest"] = [_on_the_clock(moment, day, zone) for moment in night.rest]
     summary["covered"] = covered.round()
-    summary["in_bedroom"] = (minutes @ (places == BEDROOM)).round()
+    summary["in_bedroom"] = (minutes @ (places == IN_BEDROOM)).round()
     summary["away"] = minutes[:, presence.AWAY].round()
     summary["changes"] = np.minimum(changes, 255)
-    summary["kitchen_minutes"] = round(float(totals @ (places == KITCHEN)))
-    day_kernels.tally_steady(*track, midnight, slots, summary.reshape(1))
+    summary["kitchen_minutes"] = round(float(totals @ (places == IN_KITCHEN)))
+    day_kernels.summarise_clocks(*track, midnight, slots, summary.reshape(1))
 
     hour_seen = frequent & (2 * _sums(covered, 24) > _sums(lengths, 24))
-    outings = today & (visits.place == records.AWAY) & (lasted >= SHORTEST_OUTING)
+    outings = today & (visits.place == OUT_OF_HOME) & (lasted >= SHORTEST_OUTING)
     quarters = (_sums(covered, 4) / _sums(lengths, 4)).tolist()
     return Day(
         date=day,
@@ -139,7 +131,7 @@ def measure_day(
         night_moves=night.moves,
         room_changes=int(changes.sum()) if counted else None,
         entropy=day_kernels.entropy(visits.presence, changed, len(places)) if counted else None,
-        kitchen_visits=_count(today & (visits.place == KITCHEN))
+        kitchen_visits=_count(today & (visits.place == IN_KITCHEN))
         if counted and RoomKind.KITCHEN in kinds
         else None,
         outings=_count(outings) if counted else None,
@@ -167,15 +159,13 @@ def _on_the_clock(moment: int, day: date, zone: ZoneInfo) -> int:
     return (clock.date() - day).days * 24 * 60 + clock.hour * 60 + clock.minute
 
 
-def _visits(track: _Track) -> tuple[_Track, NDArray[np.bool_]]:
+def _visits(track: Track) -> tuple[Track, NDArray[np.bool_]]:
     """Stays joined over brief gaps and brief `unknown`, and which of them began with a change of room."""
     first, last, changed = day_kernels.visits(track.start, track.end, track.presence)
-    return _Track(track.start[first], track.end[last], track.presence[first], track.place[first]), changed
+    return Track(track.start[first], track.end[last], track.presence[first], track.place[first]), changed
 
 
-def _night(
-    track: _Track, visits: _Track, changed: NDArray[np.bool_], midnight: int, frequent: bool
-) -> _Night:
+def _night(track: Track, visits: Track, changed: NDArray[np.bool_], midnight: int, frequent: bool) -> _Night:
     earliest, latest = midnight + EARLIEST_REST, midnight + LATEST_REST
     first, after = day_kernels.main_rest(visits.start, visits.end, visits.place, earliest, latest)
     if first < 0 or after == len(visits.start):
@@ -183,10 +173,10 @@ def _night(
     began, ended = int(visits.end[first - 1] if first else visits.start[0]), int(visits.start[after])
     if ended - began < SHORTEST_REST or (began <= earliest and ended >= latest):
         return _Night()  # a nap, or a life in one room
-    to_bed = visits.place[first] == BEDROOM and visits.start[first] - began <= UNBROKEN
-    got_up = visits.place[after - 1] == BEDROOM and ended - visits.end[after - 1] <= UNBROKEN
+    to_bed = visits.place[first] == IN_BEDROOM and visits.start[first] - began <= UNBROKEN
+    got_up = visits.place[after - 1] == IN_BEDROOM and ended - visits.end[after - 1] <= UNBROKEN
     overlap = np.minimum(track.end, ended) - np.maximum(track.start, began)
-    worn = overlap[(overlap > 0) & (track.place != records.OFF_WRIST)].sum()
+    worn = overlap[(overlap > 0) & (track.place != NOT_WORN)].sum()
     counted = frequent and worn >= NIGHT_COVERED * (ended - began)
     if first == 0:  # the stays begin during the rest, so only its end was seen
         return _Night(rise_time=int(visits.end[after - 1]) if got_up else None)
@@ -194,7 +184,7 @@ def _night(
         (max(began, earliest), min(ended, latest)),
         int(visits.start[first]) if to_bed else None,
         int(visits.end[after - 1]) if got_up else None,
-        _count(visits.place[first:after] == BATHROOM) if counted else None,
+        _count(visits.place[first:after] == IN_BATHROOM) if counted else None,
         _count(changed[first + 1 : after]) if counted else None,
     )
 

@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 
 from hearthwatch.clock import MINUTE
 from hearthwatch.compiling import kernel
-from hearthwatch.domain.alert_kinds import AlertKind
+from hearthwatch.domain.records import Record, Records
 from hearthwatch.rhythm.baseline import covered_minutes, within
 from hearthwatch.rhythm.circadian import Series, average_day
+from hearthwatch.rhythm.daily_kinds import DailyKind
 from hearthwatch.rhythm.days import EARLIEST_REST, LATEST_REST
-from hearthwatch.rhythm.records import Record, Records
 from hearthwatch.rhythm.summary import SLOT_MINUTES, SLOTS
 from hearthwatch.text.quantities import clock_time, duration, number
 
@@ -27,14 +27,14 @@ BUSY_SLOTS = 4 * 60 // SLOT_MINUTES  # an agitated evening is lost in the total 
 class Feature(NamedTuple):
     words: str  # with a place for the value
     show: Callable[[float], str]
-    kind: AlertKind
+    kind: DailyKind
     direction: int  # 1 if only more is a concern, -1 if only less, 0 if either
     power: float  # compared after raising to this: a root evens out the spread of counts and durations
     least_spread: float  # after that; so that a very regular life does not make a trifle an anomaly
     fewest_days: int  # in a row for an alert; fewer only flag the day
 
 
-_NIGHT, _DAY, _SHIFT = AlertKind.RESTLESS_NIGHT, AlertKind.UNUSUAL_DAY, AlertKind.SHIFTED_RHYTHM
+_NIGHT, _DAY, _SHIFT = DailyKind.RESTLESS_NIGHT, DailyKind.UNUSUAL_DAY, DailyKind.SHIFTED_RHYTHM
 
 GETTING_UP = Feature("Got up at {}", clock_time, _SHIFT, 0, 1, 35, 2)
 GOING_TO_BED = Feature("Went to bed at {}", clock_time, _SHIFT, 0, 1, 35, 3)
@@ -50,7 +50,7 @@ FEATURES = (
     Feature("Bathroom visits by day: {}", number, _DAY, 1, 0.75, 1.2, 1),
     Feature("In the kitchen for {}", duration, _DAY, -1, 0.25, 0.3, 2),
     Feature("Out of the home for {}", duration, _DAY, -1, 0.5, 4.5, 5),
-    Feature("Spells in the bedroom, day and night: {}", number, AlertKind.FRAGMENTED_RHYTHM, 1, 0.5, 0.2, 3),
+    Feature("Spells in the bedroom, day and night: {}", number, DailyKind.FRAGMENTED_RHYTHM, 1, 0.5, 0.2, 3),
 )
 
 

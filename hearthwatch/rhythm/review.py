@@ -1,20 +1,24 @@
-"""The review of a finished day against the days before it."""
+"""The review of a finished night or day against the days before it."""
 
+import datetime
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from zoneinfo import ZoneInfo
 
 import numpy as np
 from numpy.typing import NDArray
 
+from hearthwatch.clock import to_millis
 from hearthwatch.compiling import kernel
-from hearthwatch.domain.alert_kinds import AlertKind
+from hearthwatch.domain.records import Records
 from hearthwatch.rhythm.anomalies import Anomaly, find_anomalies
 from hearthwatch.rhythm.baseline import LEARNING_DAYS, quantiles
 from hearthwatch.rhythm.circadian import Circadian, Series, average_day, measure
+from hearthwatch.rhythm.daily_kinds import DailyKind
 from hearthwatch.rhythm.days import Day
 from hearthwatch.rhythm.features import Bytes, features_of
-from hearthwatch.rhythm.limits import learn_profile
-from hearthwatch.rhythm.records import Records
+from hearthwatch.rhythm.learning import learn_profile
+from hearthwatch.rhythm.profile import read_profile
 from hearthwatch.rhythm.summary import MEASURES, SLOT_MINUTES, calendar
 
 WINDOW_DAYS = 7  # of the circadian measures: one of each weekday
@@ -36,7 +40,7 @@ class Review:
     circadian: Circadian
     bands: dict[str, tuple[float, float]]  # the usual range of each circadian measure
     anomalies: tuple[Anomaly, ...]
-    ended: tuple[AlertKind, ...]
+    ended: tuple[DailyKind, ...]
 
     @property
     def learning(self) -> bool:
@@ -49,13 +53,9 @@ class Review:
 
 def review_day(day: Day, history: Sequence[bytes], *, paused: bool = False) -> Review:
     """`history` has the summaries of up to 60 earlier dates, paused and empty ones included."""
-    days = calendar(history, day.summary)
+    days = _carried_on(history, day)
     today = days[-1]
     today["usable"] &= not paused
-    for earlier in np.flatnonzero(days["date"][:-1])[-1:]:
-        for name in ("episodes", "alerted", "calm_days", "reference"):
-            today[name] = days[name][earlier]
-
     profile = learn_profile(days)
     anomalies, ended = find_anomalies(features_of(days, profile), today)
     changes = _hourly_changes(
@@ -77,6 +77,30 @@ def review_day(day: Day, history: Sequence[bytes], *, paused: bool = False) -> R
         anomalies=anomalies,
         ended=ended,
     )
+
+
+def night_ends_at(profile: bytes | None, date: datetime.date, zone: ZoneInfo) -> int | None:
+    """When the night that ends on this date can be reviewed. None while the routine is being learned."""
+    known = read_profile(profile)
+    dawn = datetime.datetime.combine(date, datetime.time(*divmod(int(known["night_until"]), 60)), zone)
+    return to_millis(dawn) if known["learned"] else None
+
+
+def review_night(so_far: Day, history: Sequence[bytes], profile: bytes) -> Anomaly | None:
+    """The restless night that begins an episode, if this is one. `so_far` ends with the night."""
+    days = _carried_on(history, so_far)
+    days[-1]["usable"] = True  # the night's own coverage decides
+    anomalies, _ = find_anomalies(features_of(days, read_profile(profile)), days[-1])
+    return next((one for one in anomalies if one.new and one.kind is DailyKind.RESTLESS_NIGHT), None)
+
+
+def _carried_on(history: Sequence[bytes], day: Day) -> Records:
+    """The calendar up to this day, which takes over the episodes and the reference of the one before."""
+    days = calendar(history, day.summary)
+    for earlier in np.flatnonzero(days["date"][:-1])[-1:]:
+        for name in ("episodes", "alerted", "calm_days", "reference"):
+            days[name][-1] = days[name][earlier]
+    return days
 
 
 @kernel()

@@ -5,8 +5,9 @@ from dataclasses import fields
 
 import numpy as np
 
+from hearthwatch.domain.records import Record, Records
 from hearthwatch.rhythm.circadian import Circadian
-from hearthwatch.rhythm.records import PLACES, Record, Records
+from hearthwatch.rhythm.places import PLACES
 
 VERSION = 1
 HISTORY_DAYS = 60  # eight of each weekday

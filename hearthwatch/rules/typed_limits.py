@@ -6,8 +6,8 @@ from typing import Any
 import msgspec
 
 from hearthwatch.domain import parse
-from hearthwatch.domain.alert_kinds import AlertKind
 from hearthwatch.errors import InputError
+from hearthwatch.rules.registry import MUTABLE, TITLES
 from hearthwatch.rules.tuning import RANGES, Tuning
 
 
@@ -23,9 +23,9 @@ def with_limits(tuning: Tuning, typed: Mapping[str, str]) -> Tuning:
 def _value(name: str, text: str) -> Any:
     if name == "muted":
         kinds = text.lower().replace(",", " ").split()
-        if unknown := [kind for kind in kinds if kind not in tuple(AlertKind)]:
-            raise InputError(f"{unknown[0]!r} cannot be muted: the kinds are {', '.join(AlertKind)}")
-        return frozenset(map(AlertKind, kinds))
+        if unknown := [kind for kind in kinds if kind not in TITLES]:
+            raise InputError(f"{unknown[0]!r} cannot be muted: the kinds are {', '.join(MUTABLE)}")
+        return frozenset(kinds)
     if not text:
         return None
     if name not in RANGES:

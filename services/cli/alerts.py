@@ -16,6 +16,7 @@ from hearthwatch.clock import wall_clock
 from hearthwatch.errors import InputError
 from hearthwatch.files.writing import write_rows
 from hearthwatch.store.alerts import alerts
+from hearthwatch.store.alerts.tunings import read_tuning
 from hearthwatch.store.people import households
 
 from .database import at_the_terminal, database, local_moment, team_id
@@ -102,9 +103,7 @@ def tune(
     """Show or set a resident's own limits."""
     changes = limits_of(settings)
     with database() as db:
-        now_set = (
-            tuning.tune(db, at_the_terminal(), number, changes) if changes else tuning.read_tuning(db, number)
-        )
+        now_set = tuning.tune(db, at_the_terminal(), number, changes) if changes else read_tuning(db, number)
     values = msgspec.structs.asdict(now_set) | {"muted": " ".join(sorted(now_set.muted))}
     write_rows(sys.stdout, ("setting", "value"), values.items())
 

@@ -5,14 +5,14 @@ from typing import Literal, NamedTuple
 
 from hearthwatch.clock import MINUTE
 from hearthwatch.rhythm.days import SPARSE
-from hearthwatch.rules.deadlines import LOST_AT_NIGHT
+from hearthwatch.rules.live.silence import LOST_AT_NIGHT
 from hearthwatch.store.people.care_watches import CareWatchNow
 from hearthwatch.store.reports.devices import Conduct
 from hearthwatch.store.reports.overview import ResidentNow
 
 from .formats import duration
 
-PROMPT = 2 * MINUTE  # the rules run once a minute, so a lag below this is not worth a caregiver's thought
+PROMPT = 2 * MINUTE  # a lag below this is not worth a caregiver's thought
 WORN_AT_NIGHT = 0.5  # of the hours from midnight to six
 
 

@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 from hearthwatch.clock import MINUTE
-from hearthwatch.domain.alert_kinds import AlertKind
 from hearthwatch.store.reports.overview import ResidentNow
 
 from .formats import capital, when
@@ -31,23 +30,6 @@ STATUSES = {
     "calm": Status("No alerts", "Nothing unusual seen", "good", "check"),
 }
 
-ALERT_NAMES = {
-    AlertKind.LONG_STAY: "A long stay in one room",
-    AlertKind.NOT_UP: "Not up by the usual time",
-    AlertKind.NIGHT_MOVEMENT: "Moving about at night",
-    AlertKind.NIGHT_EXIT: "Leaving at night",
-    AlertKind.SILENCE: "Silence from the watch",
-    AlertKind.OFF_WRIST: "Watch not worn",
-    AlertKind.CLOCK: "The watch's clock is slow",
-    AlertKind.BATTERY: "Low battery",
-    AlertKind.RECALIBRATE: "The home needs a new survey",
-    AlertKind.RESTLESS_NIGHT: "A restless night",
-    AlertKind.UNUSUAL_DAY: "An unusual day",
-    AlertKind.SHIFTED_RHYTHM: "A shifted rhythm",
-    AlertKind.FRAGMENTED_RHYTHM: "A broken-up rhythm",
-    AlertKind.DRIFT: "Slow change over weeks",
-}
-
 _NOT_ROOMS = {
     "unknown": ("Elsewhere at home", "at home, in no surveyed room"),
     "away": ("Out", "out of the home"),
@@ -71,6 +53,8 @@ def whereabouts(resident: ResidentNow, now: int) -> str:
     if resident.since is None:
         return f"No news since {when(resident.last_scan_at, resident.timezone, now)}; last {where}."
     since = when(resident.since, resident.timezone, now)
+    if not resident.sure:
+        return f"Probably {where}, since {since}."
     about = resident.kind in ("kitchen", "living", "other") and now - resident.since < RECENTLY_ACTIVE
     if about and resident.status in ("calm", "learning", "to_review"):
         return f"Up and about: {where} since {since}."

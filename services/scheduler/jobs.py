@@ -10,12 +10,14 @@ import psycopg
 from prometheus_client import Counter, Gauge, Histogram
 
 from hearthwatch.alerts.daily import close_days
-from hearthwatch.alerts.fault_isolation import JobOutcome
-from hearthwatch.alerts.live_checks import check_everyone, compile_rules
+from hearthwatch.alerts.job_failures import note_outcome
+from hearthwatch.alerts.live_checks import check_due, compile_rules
+from hearthwatch.alerts.mass_silence import look_for_mass_silence
 from hearthwatch.clock import DAY, Clock
+from hearthwatch.pipeline.fault_isolation import JobOutcome
 from hearthwatch.pipeline.model_history import ModelCache
 from hearthwatch.pipeline.retaking import retake
-from hearthwatch.pipeline.settling import settle_due
+from hearthwatch.pipeline.settling import mend_late, settle_due
 from hearthwatch.settings import Settings
 from hearthwatch.store.alerts import alert_links, outbox
 from hearthwatch.store.alerts.job_runs import record_success, turn_at
@@ -47,20 +49,27 @@ def all_jobs(settings: Settings, hurry: bool = False) -> list[Job]:
     models = ModelCache()
     compile_rules()
 
-    def settle(db: Connection, now: int) -> JobOutcome:
-        return JobOutcome(settle_due(db, models, now, hurry), [])
+    def take_again(db: Connection, now: int) -> JobOutcome:
+        retake(db, models, now)
+        return JobOutcome()
+
+    def mass_silence(db: Connection, now: int) -> JobOutcome:
+        look_for_mass_silence(db)
+        return JobOutcome()
 
     def expire(db: Connection, now: int) -> JobOutcome:
         retention.expire(db, now, settings.retention_days)
         alert_links.drop_expired(db, now)
         outbox.drop_finished(db, now - settings.retention_days * DAY)
-        return JobOutcome(0, [])
+        return JobOutcome()
 
     return [
-        Job("retake", 60, lambda db, now: JobOutcome(retake(db, models, now), [])),
-        Job("settle", 10, settle, exclusive=False),
+        Job("retake", 60, take_again),
+        Job("mend", 3, lambda db, now: mend_late(db, models, now)),
+        Job("settle", 10, lambda db, now: settle_due(db, models, now, hurry), exclusive=False),
         Job("days", 60, close_days),
-        Job("live", 30, check_everyone),
+        Job("mass_silence", 30, mass_silence),
+        Job("live", 3, check_due),
         Job("expire", 3600, expire),
     ]
 
@@ -90,7 +99,8 @@ def _run(job: Job, db: Connection, clock: Clock) -> bool:
             return False
         with DURATION.labels(job.name).time():
             outcome = job.work(db, clock())
-    RESIDENTS.labels(job.name, "done").inc(outcome.done)
+    note_outcome(db, job.name, outcome, clock())
+    RESIDENTS.labels(job.name, "done").inc(len(outcome.done))
     RESIDENTS.labels(job.name, "failed").inc(len(outcome.failed))
     if outcome.failed and not outcome.done:
         raise RuntimeError(f"the job {job.name} failed for every resident")

@@ -10,8 +10,8 @@ import pytest
 from hearthwatch.alerts import daily, pauses
 from hearthwatch.alerts.daily import close_days
 from hearthwatch.clock import DAY, HOUR, MINUTE
-from hearthwatch.domain.alert_kinds import AlertKind
 from hearthwatch.rhythm.anomalies import Anomaly
+from hearthwatch.rhythm.daily_kinds import DailyKind
 from hearthwatch.rhythm.review import review_day
 from hearthwatch.rules.backtest import review_days
 from hearthwatch.simulator import Change, ChangeKind, simulate_routine
@@ -71,7 +71,7 @@ def test_stored_days_are_those_that_the_same_stays_give_from_a_file(db, family):
     minutes = stored(family, f"minutes[13][{kitchen + 4}]")
     assert np.allclose(np.ravel(minutes), [day.minutes[12, kitchen] for day, _ in expected], atol=0.06)
     assert db.execute("SELECT profile FROM rhythms").fetchone() == (expected[-1][1].profile,)
-    assert close_days(db, 0).done == 0
+    assert close_days(db, 0).done == []
 
 
 def test_a_day_is_closed_only_once_it_is_settled_to_its_end(family):
@@ -114,7 +114,7 @@ def rewrite(family, monkeypatch):
     def rewrite(marks):
         def review(day, history, paused):
             before, mark = f".{marks}"[(day.date - FIRST).days :][:2]
-            odd = Anomaly(AlertKind.UNUSUAL_DAY, "Odd.", new=before != "x")
+            odd = Anomaly(DailyKind.UNUSUAL_DAY, "Odd.", new=before != "x")
             return replace(
                 review_day(day, history),
                 anomalies=(odd,) if mark == "x" else (),
@@ -176,7 +176,7 @@ def test_a_broken_home_stops_nobody_elses_days(db, new_family):
         settle(family, stays, stays.start[0] + HOUR)
     db.execute("UPDATE homes SET timezone = 'Nowhere/Atall' WHERE id = %s", (broken.home,))
     sound.beat(int(stays.end[-1]))
-    assert close_days(db, 0) == (1, [broken.resident])
+    assert close_days(db, 0) == ([sound.resident], [broken.resident])
     assert len(stored(sound)) == 1
 
 

@@ -7,7 +7,9 @@ import pytest
 from hearthwatch.actions import tuning
 from hearthwatch.actions.actor import operator
 from hearthwatch.alerts import lifecycle, pauses
-from hearthwatch.alerts.live_checks import check_everyone
+from hearthwatch.alerts.job_failures import note_outcome
+from hearthwatch.alerts.live_checks import check_due
+from hearthwatch.alerts.mass_silence import look_for_mass_silence
 from hearthwatch.clock import DAY, HOUR, MINUTE
 from hearthwatch.errors import InputError
 from hearthwatch.store.alerts import alerts
@@ -20,7 +22,8 @@ WRONG = ("1", "721", "-40", "45.5", "an hour", "1:30", "9" * 5000)
 def check(family, now, unbroken_since=0):
     """The family's alerts after a round at `now`, oldest first."""
     family.beat(now, unbroken_since)
-    assert check_everyone(family.db, now).failed == []
+    look_for_mass_silence(family.db)
+    assert check_due(family.db, now).failed == []
     return alerts.list_alerts(family.db, resident_id=family.resident)[::-1]
 
 
@@ -39,7 +42,6 @@ def test_a_long_stay_has_one_alert_which_ends_when_the_resident_moves_on(db, fam
 
     family.seen("kitchen", noon + 91 * MINUTE, noon + 2 * HOUR)
     assert summary(check(family, noon + 2 * HOUR)) == [("long_stay", "urgent", "resolved", False)]
-    assert db.execute("SELECT FROM live_stays").rowcount == 0
 
 
 def test_no_data_never_resolves_an_alert(family, noon):
@@ -65,7 +67,7 @@ def test_after_a_backlog_what_holds_is_urgent_and_what_is_over_is_found_late(db,
 def test_our_outage_is_not_a_residents_silence(db, family, noon):
     family.seen("bathroom", noon, noon + MINUTE)
     family.beat(noon + MINUTE)
-    check_everyone(db, noon + 6 * HOUR)  # the processor is down, so the heartbeat stands still
+    check_due(db, noon + 6 * HOUR)  # the processor is down, so the heartbeat stands still
     assert check(family, noon + 6 * HOUR, unbroken_since=noon + 6 * HOUR) == []
     assert [alert.kind for alert in check(family, noon + 8 * HOUR, noon + 6 * HOUR)] == ["silence"]
 
@@ -80,7 +82,7 @@ def test_a_recording_keeps_its_own_clock(new_family, noon):
     family = new_family(recorded=True)
     family.seen("bathroom", noon, noon + 2 * HOUR)
     [alert] = check(family, noon + 300 * DAY)
-    assert (alert.kind, alert.raised_at, alert.due_at) == ("long_stay", noon + 2 * HOUR, None)
+    assert (alert.kind, alert.raised_at, alert.due_at) == ("long_stay", noon + 55 * MINUTE, None)
 
 
 @pytest.mark.parametrize(
@@ -93,14 +95,20 @@ def test_night_is_the_homes_own(db, new_family, noon, timezone, kinds):
     assert [alert.kind for alert in check(family, noon + 20 * MINUTE)] == kinds
 
 
-def test_a_round_writes_no_state_that_has_not_changed(db, family, noon):
-    family.seen("kitchen", noon, noon + MINUTE)
-    family.seen("hall", noon + 2 * MINUTE, noon + 3 * MINUTE)
-    check(family, noon + 3 * MINUTE)
-    written = db.execute("SELECT xmin FROM rule_states").fetchall()
-    family.seen("hall", noon + 2 * MINUTE, noon + 4 * MINUTE)
-    check(family, noon + 4 * MINUTE)
-    assert db.execute("SELECT xmin FROM rule_states").fetchall() == written
+def test_only_those_who_are_due_are_checked(db, new_family, noon):
+    bathing, cooking = new_family("Ada"), new_family("Bea")
+    bathing.seen("bathroom", noon, noon + 5 * MINUTE)
+    cooking.seen("kitchen", noon, noon + 5 * MINUTE)
+
+    def checked_at(minutes):
+        db.execute("UPDATE resident_states SET newest_at = from_millis(%s)", (noon + minutes * MINUTE,))
+        bathing.beat(noon + minutes * MINUTE)
+        return check_due(db, noon + minutes * MINUTE).done
+
+    assert checked_at(5) == [bathing.resident, cooking.resident]
+    assert checked_at(54) == []
+    assert checked_at(55) == [bathing.resident]
+    assert [alert.kind for alert in alerts.list_alerts(db)] == ["long_stay"]
 
 
 def test_a_broken_home_stops_nobody_else_and_its_own_team_is_told(db, new_family, noon):
@@ -108,8 +116,10 @@ def test_a_broken_home_stops_nobody_else_and_its_own_team_is_told(db, new_family
     for family in families:
         family.seen("bathroom", noon, noon + 2 * HOUR)
     db.execute("UPDATE homes SET timezone = 'Nowhere/Atall' WHERE id = %s", (families[1].home,))
-    for _ in range(2):
-        assert check_everyone(db, noon + 2 * HOUR).failed == [families[1].resident]
+    for now in (noon + 2 * HOUR - 2 * MINUTE, noon + 2 * HOUR - MINUTE):
+        outcome = check_due(db, now)
+        assert outcome.failed == [families[1].resident]
+        note_outcome(db, "live", outcome, now)
     found = {(alert.resident_name, alert.kind) for alert in alerts.list_alerts(db)}
     assert found == {("Ada", "long_stay"), ("Bea", "unchecked"), ("Cy", "long_stay")}
 
@@ -127,14 +137,14 @@ def test_watches_that_fall_silent_together_raise_no_alerts_of_their_own(db, new_
     for hours in (1, 3):
         heard.seen("bathroom", noon, noon + hours * HOUR)
         check(heard, noon + hours * HOUR)
-    assert read_watchdog(db).hushed == 6
+    assert read_watchdog(db).silent_together == 6
     assert [alert.resident_id for alert in alerts.list_alerts(db)] == [heard.resident]
 
     for family in silent[1:]:
         family.seen("kitchen", noon + 3 * HOUR, noon + 3 * HOUR + MINUTE)
         db.execute("UPDATE live_stays SET end_at = from_millis(%s)", (noon + MINUTE,))
     assert check(silent[0], noon + 3 * HOUR + MINUTE) == []
-    assert read_watchdog(db).hushed == 0
+    assert read_watchdog(db).silent_together == 0
     for family in silent[1:]:
         family.seen("hall", noon + 4 * HOUR, noon + 5 * HOUR)
     assert [alert.kind for alert in check(silent[0], noon + 5 * HOUR)] == ["silence"]
@@ -170,7 +180,7 @@ def test_a_caregivers_limit_replaces_the_learned_one(db, family, noon):
         ({"bath": "5"}, "no setting 'bath'"),
         *(({"stay_minutes": text}, "“stay_minutes” must be a whole number from 30 to 720") for text in WRONG),
         *(({"up_by": text}, "“up_by” must be a time of day") for text in ("soon", "25:00", "24:30", "7:5")),
-        ({"muted": "battery noise"}, "'noise' cannot be muted: the kinds are long_stay, "),
+        ({"muted": "battery noise"}, "'noise' cannot be muted: the kinds are .*long_stay, "),
         ({"muted": "silence"}, "^silence cannot be muted"),
         ({"night_from": "1", "night_until": "01:00"}, "^night_from and night_until are the same"),
     ],
@@ -261,7 +271,7 @@ def test_erasure_leaves_nothing_of_a_residents_alerts(db, family, webhook, deliv
     lifecycle.acknowledge(db, alert.id, "Anna", noon)
     pauses.pause(db, family.resident, date(2026, 1, 20), "Ben", noon)
     erase_resident(db, family.resident)
-    for table in ("alerts", "alert_events", "alert_links", "deliveries", "pauses", "rhythms", "rule_states"):
+    for table in ("alerts", "alert_events", "alert_links", "deliveries", "pauses", "rhythms", "whereabouts"):
         assert db.execute(f"SELECT FROM {table}").rowcount == 0
 
 

@@ -5,7 +5,7 @@ from datetime import date
 import pytest
 
 from hearthwatch.alerts import pauses
-from hearthwatch.alerts.live_checks import check_everyone
+from hearthwatch.alerts.live_checks import check_due
 from hearthwatch.clock import HOUR, MINUTE
 from hearthwatch.simulator import simulate_survey
 from hearthwatch.store.alerts import alerts
@@ -17,7 +17,7 @@ def run(db, start, end):
     """The platform is up between these times. Gives the kinds of the alerts that are then unresolved."""
     heartbeats.record(db, [(0, start, 1)])
     db.execute("UPDATE heartbeats SET beat_at = from_millis(%s)", (end,))
-    assert check_everyone(db, end).failed == []
+    assert check_due(db, end).failed == []
     return [alert.kind for alert in alerts.list_alerts(db, unresolved=True)]
 
 

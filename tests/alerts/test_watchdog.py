@@ -3,7 +3,8 @@
 import pytest
 from msgspec.structs import replace
 
-from hearthwatch.alerts.live_checks import check_everyone
+from hearthwatch.alerts.live_checks import check_due
+from hearthwatch.alerts.mass_silence import look_for_mass_silence
 from hearthwatch.alerts.watchdog import warnings
 from hearthwatch.clock import HOUR, MINUTE
 from hearthwatch.services.notifier.outage_monitor import OutageMonitor
@@ -29,7 +30,8 @@ class Installation:
             if without not in ("processor", "database"):
                 self.family.beat(self.now)
             if without not in ("scheduler", "database"):
-                check_everyone(self.family.db, self.now)
+                look_for_mass_silence(self.family.db)
+                check_due(self.family.db, self.now)
                 record_success(self.family.db, "live", self.now)
             for monitor in self.monitors:
                 if without != "database":  # which is frozen, so that no look comes back

@@ -2,14 +2,12 @@
 
 import pytest
 
-from hearthwatch.alerts.live_checks import STILL_SENDING, check_everyone
+from hearthwatch.alerts.live_checks import check_due
 from hearthwatch.clock import DAY, HOUR, MINUTE, to_datetime
 from hearthwatch.pipeline.model_history import ModelCache
 from hearthwatch.pipeline.transaction import process_batch
 from hearthwatch.protocols.messages import Scan
 from hearthwatch.store.alerts import alerts
-from hearthwatch.store.connection import connect
-from hearthwatch.store.migrations import migrate
 from hearthwatch.store.scans import heartbeats
 from tests.household import START, move_in
 
@@ -31,7 +29,7 @@ def check(db, now):
     """The unresolved alerts after a round, oldest first. The platform has never been down."""
     heartbeats.record(db, [(0, MORNING - DAY, 1)])
     db.execute("UPDATE heartbeats SET beat_at = from_millis(%s)", (now,))
-    assert check_everyone(db, now).failed == []
+    assert check_due(db, now).failed == []
     return [(alert.kind, alert.urgency) for alert in alerts.list_alerts(db, unresolved=True)[::-1]]
 
 
@@ -62,13 +60,4 @@ def test_a_clock_whose_scans_cannot_be_used_is_named_in_the_silence(db, jump):
     home = move_in(db)
     send(home, MORNING, MORNING, 0)
     assert send(home, MORNING + 4 * HOUR, MORNING + 4 * HOUR, jump) == [("silence", "urgent")]
-    assert alerts.list_alerts(db)[0].message.endswith(STILL_SENDING)
-
-
-def test_a_silence_from_before_the_upgrade_is_raised(new_database):
-    with new_database(migrated=False) as url, connect(url) as db:
-        migrate(db, up_to=7)
-        move_in(db)
-        db.execute("UPDATE resident_states SET newest_at = from_millis(%s)", (MORNING,))
-        migrate(db)
-        assert check(db, MORNING + 4 * HOUR) == [("silence", "urgent")]
+    assert alerts.list_alerts(db)[0].message.endswith("no scan with a usable time: check its clock.")

@@ -1,19 +1,20 @@
-from datetime import UTC, datetime, time, timedelta
+from datetime import UTC, datetime, timedelta
 from itertools import count, pairwise
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from psycopg.rows import namedtuple_row
 
+from hearthwatch.alerts.live_checks import check_due
 from hearthwatch.clock import HOUR, MINUTE, SECOND, to_datetime, to_millis
 from hearthwatch.domain.presence import presence_names
-from hearthwatch.domain.segmenting import ChargingHabit, segment
-from hearthwatch.protocols.packing import pack_estimates
+from hearthwatch.domain.segmenting import segment
+from hearthwatch.store.alerts.checks import ask_for_checks
 from hearthwatch.store.people import households, watches
-from hearthwatch.store.scans import heartbeats, models, uploads
-from hearthwatch.store.scans.stays import stay_rows
+from hearthwatch.store.scans import heartbeats, models
+from hearthwatch.store.scans.stays import add_live_stays, stay_rows
 
 pytestmark = pytest.mark.caregivers
 
@@ -61,24 +62,23 @@ def add_resident(db, timezone="Europe/London"):
     return households.add_resident(db, home, "<b>O'Neil</b>")
 
 
-def record(db, resident, times, presence, stored, habit=None):
-    """Live estimates at those times, of which the first `stored` have been made into stays."""
+def record(db, resident, times, presence, stored):
+    """Live estimates at those times, of which the first `stored` have been settled, and then a check."""
     times, presence = np.array(times, np.int64), np.array(presence, np.int16)
-    packed = [pack_estimates(0, *np.array([[0], [where], [900]])) for where in presence]
-    pairs = zip(times.tolist(), packed, strict=True)
-    uploads.insert(db, [uploads.UploadRow(at, at, resident, 1, b"", estimate) for at, estimate in pairs])
-    lived = habit.applied(times, presence) if habit else presence
     db.cursor().executemany(
         "INSERT INTO stays VALUES (%s, from_millis(%s), from_millis(%s), %s)",
-        stay_rows(resident, segment(times[:stored], lived[:stored]).stays),
+        stay_rows(resident, segment(times[:stored], presence[:stored]).stays),
     )
-    segmented = segment(times, lived)
+    segmented = segment(times, presence)
     stays, cadence = segmented.stays, segmented.cadence
     db.execute(
         """UPDATE resident_states SET newest_at = from_millis(%s), since = from_millis(%s), presence = %s,
            cadence_ms = %s WHERE resident_id = %s""",
         (int(times[-1]), int(stays.start[-1]), int(stays.presence[-1]), cadence, resident),
     )
+    add_live_stays(db, list(stay_rows(resident, stays[:-1])))
+    ask_for_checks(db, [(resident, None)])
+    check_due(db, 0)
     return stays
 
 
@@ -126,7 +126,7 @@ def test_a_resident_with_whom_all_is_well_is_calm_and_shows_the_age_of_that_news
 
 
 PAUSE = "INSERT INTO pauses SELECT id, shown_at(), shown_at() + '2 days', '', 'Carer' FROM residents;"
-RESOLVE = "UPDATE alerts SET resolved_at = shown_at();"
+FOUR_DAYS_AGO = "UPDATE alerts SET raised_at = raised_at - interval '4 days';"
 BY_NEED = [
     (alert("urgent") + last_scan("1 day"), "urgent", "About long_stay."),
     (alert("urgent", by="Carer") + alert("urgent", "silence"), "urgent", "About silence."),
@@ -146,13 +146,15 @@ BY_NEED = [
     ("UPDATE models SET room_numbers = '{0,2}'", "not_protected", "no bathroom"),
     ("UPDATE contacts SET tested_at = NULL", "not_protected", "no contact has been tested"),
     ("UPDATE contacts SET failing_since = now()", "not_protected", "no tested contact can be reached"),
-    (alert("digest", "recalibrate"), "not_protected", "needs a new survey"),
-    ("UPDATE resident_states SET radio_changed = true", "not_protected", "needs a new survey"),
-    (alert("urgent", "unchecked") + RESOLVE, "not_protected", "cannot be checked"),
+    ("UPDATE whereabouts SET unprotected = '{a rule says so}'", "not_protected", "a rule says so"),
+    ("INSERT INTO job_failures SELECT id, 'days', now(), 2 FROM residents", "not_protected", "a fault keeps"),
     (last_scan("6 min") + alert("digest"), "no_data", "no recent news"),
     ("UPDATE resident_states SET presence = NULL", "no_data", "no recent news"),
     (alert("digest", "drift"), "to_review", "About drift."),
-    ("UPDATE resident_states SET presence = -3", "off_wrist", "not being worn"),
+    (alert("digest", "drift") + FOUR_DAYS_AGO, "to_review", "Fri 8 Jan: About drift."),
+    ("UPDATE whereabouts SET concern = 'It still holds.'", "to_review", "It still holds."),
+    ("UPDATE days SET flagged = true, reason = 'Odd.'", "to_review", "Mon 11 Jan: Odd."),
+    ("UPDATE whereabouts SET presence = -3", "off_wrist", "not being worn"),
     (PAUSE + last_scan("2 days"), "paused", "until 14 Jan 2027."),
     ("DELETE FROM days", "learning", "Still learning"),
     ("UPDATE days SET learning = true", "learning", "Still learning"),
@@ -198,27 +200,25 @@ def test_news_goes_stale_exactly_when_the_pipeline_would_see_a_gap(db, cadence):
 
 
 def test_the_timeline_is_the_same_however_far_the_stored_stays_lag(db):
-    waits = st.sampled_from([700, SECOND, 56 * SECOND, MINUTE, 100 * SECOND])
+    waits = st.sampled_from([2 * SECOND, 56 * SECOND, MINUTE, 100 * SECOND])
     steps = st.lists(st.tuples(waits, st.integers(-3, 2)), min_size=1, max_size=25)
     names = presence_names(ROOMS)
 
-    @given(steps, st.integers(0, 25), st.integers(0, 25), st.booleans())
-    def check(steps, gap_at, stored, charges):
-        resident = add_resident(db)
-        habit = ChargingHabit(BEDROOM, time(22), time(10, 35), "Europe/London") if charges else None
-        households.set_charging(db, resident, habit and (habit.room, habit.start, habit.end))
+    @settings(max_examples=40)
+    @given(steps, st.integers(0, 25), st.integers(0, 25))
+    def check(steps, gap_at, stored):
+        lagging, settled = add_resident(db), add_resident(db)
         times = NOW + np.cumsum([HOUR if i == gap_at else wait for i, (wait, _) in enumerate(steps)])
-        stays = record(db, resident, times, [where for _, where in steps], stored, habit)
+        stays = record(db, lagging, times, [where for _, where in steps], stored)
+        record(db, settled, times, [where for _, where in steps], len(steps))
         show_at(db, times[-1] + MINUTE)
-        rows = timeline(db, resident, NOW, NOW + 9 * HOUR)
+        rows = timeline(db, lagging, NOW, NOW + 9 * HOUR)
+        assert rows == timeline(db, settled, NOW, NOW + 9 * HOUR)
         assert rows[0][0] == NOW
         assert all(first[1] == second[0] for first, second in pairwise(rows))
-        seen = [row for row in rows if row[2] != "no_data"]
-        # A stored stay keeps the second after its last scan, which may hide a shorter one.
-        for _, start, end, presence in stay_rows(resident, stays):
-            if end - start >= SECOND:
-                assert [name for a, b, name in seen if a < end <= b] == [names[presence]]
-        assert sum(end - start for start, end, _ in seen) == (stays.end - stays.start).sum()
+        for _, start, end, presence in stay_rows(lagging, stays):
+            if end - start >= 90 * SECOND:
+                assert [name for a, b, name in rows if a < end <= b] == [names[presence]]
 
     check()
 

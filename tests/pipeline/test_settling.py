@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from hearthwatch.alerts.daily import close_days
-from hearthwatch.alerts.live_checks import check_everyone
+from hearthwatch.alerts.live_checks import check_due
 from hearthwatch.clock import DAY, HOUR, MINUTE, to_datetime
 from hearthwatch.domain.segmenting import segment
 from hearthwatch.localization.locating import locate
@@ -23,7 +23,7 @@ NOW = START + 100 * DAY
 
 def deliver(db, arrivals):
     process_batch(db, ModelCache(), arrivals, NOW)
-    return settle_due(db, ModelCache(), NOW, hurry=True)
+    return len(settle_due(db, ModelCache(), NOW, hurry=True).done)
 
 
 def changed_from(db):
@@ -133,10 +133,10 @@ def test_a_resident_is_settled_once_a_minute_and_only_after_new_scans(db):
     runs = []
     for step, arrival in enumerate(home.arrivals(scans[:60])):
         process_batch(db, cache, [arrival], NOW)
-        runs.append(settle_due(db, cache, NOW + step * MINUTE // 4))
+        runs.append(len(settle_due(db, cache, NOW + step * MINUTE // 4).done))
     assert sum(runs[1:9]) == 2
     settle_due(db, cache, NOW + HOUR)
-    assert settle_due(db, cache, NOW + 2 * HOUR) == 0
+    assert settle_due(db, cache, NOW + 2 * HOUR).done == []
 
 
 def test_a_broken_home_is_settled_once_it_is_mended_and_delays_nobody(db):
@@ -191,7 +191,7 @@ def test_each_day_is_judged_by_how_often_the_watch_scanned_on_that_day(db):
 def test_a_damaged_model_is_an_urgent_alert_until_a_new_one_is_trained(db):
     def urgent_after(part):
         deliver(db, home.arrivals(part))
-        check_everyone(db, NOW)
+        check_due(db, NOW)
         return [alert.kind for alert in list_alerts(db, unresolved=True) if alert.urgency == "urgent"]
 
     model, scans = simulated()

@@ -6,11 +6,11 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from hearthwatch.domain.room_kinds import kinds_of
-from hearthwatch.rhythm.anomalies import DAILY_KINDS
 from hearthwatch.rhythm.baseline import LEARNING_DAYS
+from hearthwatch.rhythm.daily_kinds import DAILY_TITLES
 from hearthwatch.rhythm.days import measure_day
 from hearthwatch.rhythm.features import features_of
-from hearthwatch.rhythm.records import general_profile
+from hearthwatch.rhythm.profile import general_profile
 from hearthwatch.rhythm.review import review_day
 from hearthwatch.rhythm.summary import calendar
 from hearthwatch.rules.backtest import alerts_of
@@ -21,7 +21,7 @@ TRIPS = ("00:30", "01:15", "02:00", "04:00", "05:00")
 
 
 def digests(diary):
-    return [(day, kind) for day, _, kind in diary.raised() if kind in DAILY_KINDS]
+    return [(day, kind) for day, _, kind in diary.raised() if kind in DAILY_TITLES]
 
 
 def restless(diary, *days):
@@ -50,7 +50,7 @@ def test_an_episode_is_flagged_each_day_raised_once_and_then_ends():
     reviews = [review for _, review in diary.reviews()]
     assert [day for day, review in enumerate(reviews) if review.anomalies] == [30, 31, 32, 44]
     assert [day for day, review in enumerate(reviews) if review.ended] == [35]
-    assert digests(diary) == [(31, "restless_night"), (45, "restless_night")]
+    assert digests(diary) == [(30, "restless_night"), (44, "restless_night")]
 
 
 def test_days_without_data_end_no_episode():
@@ -63,7 +63,7 @@ def test_a_routine_that_moves_is_one_shift_and_not_a_restless_night():
     for day in range(30, 40):
         diary.follow(day, late=180)
     assert digests(diary) == [(32, "shifted_rhythm")]
-    assert all(review.reason.count(";") <= 2 for _, review in diary.reviews())
+    assert all(one.message.count(";") <= 2 for _, review in diary.reviews() for one in review.anomalies)
 
 
 def test_another_change_during_an_episode_has_its_own_alert():

@@ -2,11 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from zoneinfo import ZoneInfo
 
+import msgspec
 from psycopg.rows import args_row
 
 from hearthwatch.domain.alerts import Alert, AlertEvent
+from hearthwatch.rules.findings import Finding
+from hearthwatch.rules.registry import describe
 from hearthwatch.store.connection import Connection
 
 
@@ -17,19 +21,40 @@ class Episode:
     message: str
     began_at: int
     ended_at: int | None
+    raised_at: int
+    resolved_at: int | None
+    resolutions: int  # how often it has been resolved
+    untold: bool  # it was found late, and no digest has carried it yet
 
+
+_FACTS = msgspec.json.Decoder(Finding)
 
 _ALERTS = """
     SELECT a.id, a.team_id, a.resident_id, a.contact_id, a.kind, a.urgency, a.message,
            to_millis(a.began_at), to_millis(a.raised_at), to_millis(a.ended_at), a.found_late, a.state,
            to_millis(a.acknowledged_at), a.acknowledged_by, to_millis(a.resolved_at), a.resolved_by, a.note,
-           r.name, coalesce(h.timezone, team_timezone(a.team_id)), to_millis(a.due_at), a.told
+           r.name, coalesce(h.timezone, team_timezone(a.team_id)), to_millis(a.due_at), a.told,
+           a.facts::text, latest.newest, latest.now
     FROM alerts a LEFT JOIN residents r ON r.id = a.resident_id LEFT JOIN homes h ON h.id = r.home_id
+    LEFT JOIN LATERAL (
+        SELECT to_millis(newest_at), CASE WHEN NOT r.recorded THEN to_millis(beat_at) - behind_ms END
+        FROM resident_states LEFT JOIN heartbeats USING (lane)
+        WHERE resident_id = a.resident_id AND a.ended_at IS NULL
+    ) latest (newest, now) ON true
 """
 
 
 def _select(db: Connection, rest: str, *values: object) -> list[Alert]:
-    return db.cursor(row_factory=args_row(Alert)).execute(_ALERTS + rest, values).fetchall()
+    rows = db.execute(_ALERTS + rest, values)
+    return [_in_words(Alert(*fields), facts, newest, now) for *fields, facts, newest, now in rows]
+
+
+def _in_words(alert: Alert, facts: str | None, newest: int | None, now: int | None) -> Alert:
+    """A live alert's message is made as it is read, so that its "for 55 min" is true then."""
+    if facts is None:
+        return alert
+    message = describe(_FACTS.decode(facts), ZoneInfo(alert.timezone), newest or 0, now or 0)
+    return replace(alert, message=message)
 
 
 def find_alert(db: Connection, alert_id: int) -> Alert | None:
@@ -97,17 +122,19 @@ def add_alert(
     raised_at: int,
     ended_at: int | None,
     now: int,
+    facts: Finding | None,
 ) -> int | None:
     """None if the episode has its alert already."""
     added = db.execute(
         """
         INSERT INTO alerts (team_id, resident_id, kind, urgency, message, began_at, raised_at, ended_at,
-                            found_late, resolved_at, resolved_by, due_at, digest_due_at)
+                            found_late, resolved_at, resolved_by, due_at, digest_due_at, facts)
         SELECT h.team_id, r.id, %(kind)s, %(urgency)s, %(message)s, from_millis(%(began_at)s),
                from_millis(%(raised_at)s), ended_at, ended_at IS NOT NULL, ended_at,
                CASE WHEN ended_at IS NOT NULL THEN 'Hearthwatch' END,
                CASE WHEN NOT r.recorded AND %(urgency)s = 'urgent' THEN from_millis(%(now)s) END,
-               CASE WHEN NOT r.recorded THEN next_digest(h.team_id, from_millis(%(now)s)) END
+               CASE WHEN NOT r.recorded THEN next_digest(h.team_id, from_millis(%(now)s)) END,
+               %(facts)s::jsonb
         FROM residents r JOIN homes h ON h.id = r.home_id, from_millis(%(ended_at)s) AS ended_at
         WHERE r.id = %(resident_id)s
         ON CONFLICT DO NOTHING
@@ -122,6 +149,7 @@ def add_alert(
             "raised_at": raised_at,
             "ended_at": ended_at,
             "now": now,
+            "facts": facts and msgspec.json.encode(facts).decode(),
         },
     ).fetchone()
     return added[0] if added else None
@@ -173,6 +201,26 @@ def mark_ended(db: Connection, alert_id: int, ended_at: int) -> None:
     db.execute("UPDATE alerts SET ended_at = from_millis(%s) WHERE id = %s", (ended_at, alert_id))
 
 
+def mark_reopened(db: Connection, alert_id: int, now: int) -> None:
+    """It is as if just raised, and its first contact is due to be told."""
+    db.execute(
+        """UPDATE alerts a SET resolved_at = NULL, resolved_by = NULL, acknowledged_at = NULL,
+                  acknowledged_by = NULL, told = '{}',
+                  due_at = CASE WHEN NOT r.recorded THEN from_millis(%s) END
+           FROM residents r WHERE r.id = a.resident_id AND a.id = %s""",
+        (now, alert_id),
+    )
+
+
+def keep_facts(db: Connection, alert_id: int, facts: Finding, message: str) -> None:
+    query = "UPDATE alerts SET facts = %s::jsonb, message = %s WHERE id = %s"
+    db.execute(query, (msgspec.json.encode(facts).decode(), message, alert_id))
+
+
+def take_back(db: Connection, alert_id: int) -> None:
+    db.execute("DELETE FROM alerts WHERE id = %s", (alert_id,))
+
+
 def mark_digested(db: Connection, now: int) -> dict[int, set[int]]:
     """Put what has waited for this morning in its team's digest, and return each team's residents in it."""
     rows = db.execute(
@@ -209,8 +257,12 @@ def episodes_of(
 ) -> defaultdict[int, list[Episode]]:
     """Each resident's alerts whose conditions still hold, or ended after `since`; oldest first."""
     rows = db.execute(
-        "SELECT resident_id, id, kind, message, to_millis(began_at), to_millis(ended_at) FROM alerts"
-        " WHERE resident_id = ANY(%s) AND (ended_at IS NULL OR ended_at > from_millis(%s)) ORDER BY began_at",
+        """SELECT resident_id, id, kind, message, to_millis(began_at), to_millis(ended_at),
+                  to_millis(raised_at), to_millis(resolved_at),
+                  (SELECT count(*) FROM alert_events WHERE alert_id = a.id AND what = 'resolved'),
+                  found_late AND digested_at IS NULL
+           FROM alerts a WHERE resident_id = ANY(%s) AND (ended_at IS NULL OR ended_at > from_millis(%s))
+           ORDER BY began_at""",
         (list(resident_ids), since),
     )
     found: defaultdict[int, list[Episode]] = defaultdict(list)

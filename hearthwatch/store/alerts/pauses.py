@@ -42,31 +42,3 @@ def record_pause(db: Connection, resident_id: int, start: int, end: int, reason:
 def run_out(db: Connection, now: int) -> list[int]:
     rows = db.execute("SELECT resident_id FROM pauses WHERE NOT closed AND end_at <= from_millis(%s)", (now,))
     return [resident_id for (resident_id,) in rows]
-
-
-def back_and_moving(db: Connection, since: int, absence: int, moves: int) -> list[int]:
-    """Paused residents who have come back from an `absence`, and have entered `moves` rooms `since`."""
-    rows = db.execute(
-        """
-        SELECT p.resident_id
-        FROM pauses p JOIN resident_states s USING (resident_id),
-        LATERAL (SELECT %(absence)s * interval '1 millisecond' AS absence,
-                        from_millis(%(since)s - coalesce(s.behind_ms, 0)) AS lately) given
-        WHERE NOT p.closed AND s.since > lately AND %(moves)s <= (
-            SELECT count(*) FROM (
-                SELECT start_at, moved, bool_or(returned) OVER (ORDER BY start_at) AS back
-                FROM (
-                    SELECT start_at, presence >= 0 AND presence <> lag(presence) OVER w AS moved,
-                           start_at > p.start_at
-                           AND start_at - lag(end_at, 1, p.start_at - absence) OVER w >= absence AS returned
-                    FROM stays
-                    WHERE resident_id = p.resident_id AND presence >= -1 AND end_at > p.start_at - absence
-                      AND start_at > p.start_at - interval '7 days'
-                    WINDOW w AS (ORDER BY start_at)
-                ) at_home
-            ) marked
-            WHERE back AND moved AND start_at > lately)
-        """,
-        {"since": since, "absence": absence, "moves": moves},
-    )
-    return [resident_id for (resident_id,) in rows]

@@ -6,8 +6,8 @@ from datetime import timedelta
 from psycopg.rows import args_row
 
 from hearthwatch.store.alerts.pauses import WITHDRAWN
-from hearthwatch.store.alerts.rules import BEHIND
 from hearthwatch.store.connection import Connection, scalar
+from hearthwatch.store.scans.states import BEHIND
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,8 +17,8 @@ class Watchdog:
     has_heartbeat: bool
     trouble: str | None
     trouble_since: int | None
-    hushed: int  # watches that fell silent together, and still are
-    hush_from: int | None
+    silent_together: int  # watches that fell silent together, and still are
+    mass_silence_from: int | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +38,7 @@ _MONITORED = """
 def read_watchdog(db: Connection, *, lock: bool = False) -> Watchdog:
     [row] = db.cursor(row_factory=args_row(Watchdog)).execute(
         "SELECT to_millis(checked_at), has_operator, has_heartbeat, trouble, to_millis(trouble_since),"
-        f" hushed, to_millis(hush_from) FROM watchdog {'FOR UPDATE' if lock else ''}"
+        f" silent_together, to_millis(mass_silence_from) FROM watchdog {'FOR UPDATE' if lock else ''}"
     )
     return row
 
@@ -106,13 +106,21 @@ def last_scans_by_minute(db: Connection, since: int, cadence: int) -> list[tuple
     ).fetchall()
 
 
-def record_hush(db: Connection, start: int, end: int, watches: int, now: int) -> None:
+def record_mass_silence(db: Connection, start: int, end: int, watches: int, now: int) -> None:
     db.execute(
-        "UPDATE watchdog SET hush_from = from_millis(%s), hush_until = from_millis(%s), hushed = %s,"
-        " hush_seen_at = from_millis(%s)",
+        "UPDATE watchdog SET mass_silence_from = from_millis(%s), mass_silence_until = from_millis(%s),"
+        " silent_together = %s, mass_silence_seen_at = from_millis(%s)",
         (start, end, watches, now),
     )
 
 
-def end_hush(db: Connection) -> None:
-    db.execute("UPDATE watchdog SET hushed = 0 WHERE hushed > 0")
+def end_mass_silence(db: Connection) -> None:
+    db.execute("UPDATE watchdog SET silent_together = 0 WHERE silent_together > 0")
+
+
+def mass_silence(db: Connection) -> tuple[int, int, int] | None:
+    """The latest: the two times between which the watches fell silent, and when they last still were."""
+    return db.execute(
+        "SELECT to_millis(mass_silence_from), to_millis(mass_silence_until), to_millis(mass_silence_seen_at)"
+        " FROM watchdog WHERE mass_silence_from IS NOT NULL"
+    ).fetchone()

@@ -6,6 +6,7 @@ from hearthwatch.errors import InputError
 from hearthwatch.store.connection import Connection
 from hearthwatch.store.people import households
 from hearthwatch.store.people.households import Room
+from hearthwatch.store.reports.days import work_out_again
 from hearthwatch.store.scans import surveys
 
 _RESIDENTS = "SELECT id FROM residents WHERE home_id = %(home)s"
@@ -35,6 +36,7 @@ def rename_room(db: Connection, home_id: int, old: str, new: str) -> Room:
             (name, kind.value, home_id, room.number),
         )
         db.execute(_SURVEYED_AS, {"home": home_id, "old": room.name, "new": name})
+        work_out_again(db, home_id)
         return households.room(db, home_id, name)
 
 

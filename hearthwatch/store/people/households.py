@@ -13,6 +13,7 @@ from hearthwatch.domain.presence import RoomKind
 from hearthwatch.domain.room_kinds import kind_of
 from hearthwatch.errors import InputError
 from hearthwatch.store.connection import Connection, scalar
+from hearthwatch.store.reports.days import work_out_again
 from hearthwatch.store.zone_offsets import teach_zone
 
 MAX_ROOMS = 64
@@ -150,8 +151,10 @@ def ensure_room(db: Connection, home_id: int, name: str, kind: RoomKind | None =
             known = db.execute(query, (home_id, name))
     number = scalar(int, known)
     if kind is not None:
-        query = "UPDATE rooms SET kind = %s WHERE home_id = %s AND number = %s"
-        db.execute(query, (kind.value, home_id, number))
+        query = "UPDATE rooms SET kind = %s WHERE home_id = %s AND number = %s AND kind <> %s"
+        with db.transaction():
+            if db.execute(query, (kind.value, home_id, number, kind.value)).rowcount:
+                work_out_again(db, home_id)
     return number
 
 

@@ -5,7 +5,7 @@ from collections.abc import Collection
 import numpy as np
 
 from hearthwatch.domain.presence import NOT_ROOMS
-from hearthwatch.store.alerts import rules
+from hearthwatch.store.alerts import checks
 from hearthwatch.store.connection import Connection
 from hearthwatch.store.people import households, watches
 from hearthwatch.store.scans import surveys
@@ -27,6 +27,7 @@ _MOVE = (
            charging_room = NULL, charging_from = NULL, charging_until = NULL WHERE id = %(id)s""",
     f"UPDATE stays SET presence = {_renumbered('presence')} WHERE resident_id = %(id)s",
     f"UPDATE live_stays SET presence = {_renumbered('presence')} WHERE resident_id = %(id)s",
+    "UPDATE whereabouts SET presence = NULL, findings = '[]' WHERE resident_id = %(id)s",
     f"""UPDATE days SET longest_stay_presence = {_renumbered("longest_stay_presence")}
         WHERE resident_id = %(id)s""",
     f"""UPDATE uploads SET estimates = (
@@ -45,7 +46,7 @@ def move_to_home(db: Connection, resident_id: int, home_id: int, now: int) -> No
     for statement in _MOVE:
         db.execute(statement, {"id": resident_id, "home": home_id, "now": now, "numbers": numbers})
     _renumber_minutes(db, resident_id, numbers, len(households.rooms(db, home_id)))
-    rules.forget_state(db, resident_id)
+    checks.ask_for_checks(db, [(resident_id, None)])
 
 
 def set_team_of_home(db: Connection, home_id: int, team_id: int) -> None:

@@ -19,12 +19,13 @@ TABLES = {
     **dict.fromkeys(("rooms", "survey_scans", "models"), f"home_id = {_THEIR_HOME}"),
     **dict.fromkeys(("consents", "watches", "uploads", "set_aside", "late_scans"), _THEIRS),
     **dict.fromkeys(("resident_states", "live_stays", "settlings", "checkpoints", "stays"), _THEIRS),
-    **dict.fromkeys(("days", "day_summaries", "rhythms", "rule_states", "pauses", "alerts"), _THEIRS),
+    **dict.fromkeys(("days", "day_summaries", "rhythms", "whereabouts", "pauses", "alerts"), _THEIRS),
     **dict.fromkeys(("alert_events", "alert_links", "positions"), _THEIR_ALERTS),
     **dict.fromkeys(("alarms", "watch_links", "watch_commands"), _THEIR_WATCHES),
     "circle_members": _THEIRS,
     **dict.fromkeys(("survey_runs", "watch_refusals"), _THEIR_WATCHES),
     "audit": f"{_THEIRS} OR listed @> ARRAY[%(resident)s::integer]",
+    **dict.fromkeys(("check_requests", "job_failures"), _THEIRS),
     "deliveries": f"{_THEIRS} OR {_THEIR_ALERTS}",
 }
 

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from hearthwatch.domain.presence import RoomKind
 from hearthwatch.domain.stays import Stays
 from hearthwatch.store.alerts.pauses import WITHDRAWN
-from hearthwatch.store.alerts.rules import BEHIND
 from hearthwatch.store.connection import Connection, columns
+from hearthwatch.store.scans.states import BEHIND
 
 
 class Backlog(NamedTuple):
@@ -26,6 +26,8 @@ class Backlog(NamedTuple):
     pause_starts: list[int]
     pause_ends: list[int]
     muted: list[str]  # kinds of alert
+    profile: bytes | None
+    night_ends_at: int | None  # on the date that is open
 
 
 class Wanted(NamedTuple):
@@ -46,7 +48,8 @@ class Closed(NamedTuple):
     resident_id: int
     closed_until: int
     next_close: int
-    profile: bytes | None  # none: it keeps the one it has
+    profile: bytes | None
+    night_ends_at: int | None
 
 
 # Stays are final up to `settled_until`. That stands still while the watch is silent, so once settling has
@@ -79,6 +82,34 @@ def due(db: Connection) -> list[tuple[int, int]]:
     ).fetchall()
 
 
+def nights_due(db: Connection) -> list[int]:
+    """Residents whose days are all closed, and whose night since has been settled to its end."""
+    rows = db.execute(
+        f"""SELECT resident_id FROM rhythms y JOIN settlings s USING (resident_id)
+            WHERE NOT night_judged AND settled_until >= night_ends_at AND settled_until < next_close
+              AND NOT {WITHDRAWN} ORDER BY resident_id""",
+        prepare=False,
+    )
+    return [resident_id for (resident_id,) in rows]
+
+
+def mark_night_judged(db: Connection, resident_ids: Collection[int], judged: bool = True) -> None:
+    query = "UPDATE rhythms SET night_judged = %s WHERE resident_id = ANY(%s) AND night_judged <> %s"
+    db.execute(query, (judged, list(resident_ids), judged))
+
+
+def work_out_again(db: Connection, home_id: int) -> None:
+    """Have the days, the limits and the live rules of a home's residents follow a change to its rooms."""
+    db.execute(
+        """WITH changed AS (
+               UPDATE settlings s SET changed_from = least(
+                   changed_from, (SELECT min(start_at) FROM stays WHERE resident_id = s.resident_id))
+               WHERE resident_id IN (SELECT id FROM residents WHERE home_id = %s) RETURNING resident_id)
+           INSERT INTO check_requests SELECT resident_id FROM changed""",
+        (home_id,),
+    )
+
+
 def claim(db: Connection, resident_ids: Collection[int]) -> list[Backlog]:
     """Keep settling from changing these residents' stays until this transaction ends."""
     ids = list(resident_ids)
@@ -91,7 +122,8 @@ def claim(db: Connection, resident_ids: Collection[int]) -> list[Backlog]:
                to_millis({_UNTIL}), h.timezone,
                ARRAY(SELECT kind FROM rooms WHERE home_id = h.id ORDER BY number),
                coalesce(paused.starts, '{{}}'), coalesce(paused.ends, '{{}}'),
-               ARRAY(SELECT jsonb_array_elements_text(y.tuning -> 'muted'))
+               ARRAY(SELECT jsonb_array_elements_text(y.tuning -> 'muted')), y.profile,
+               to_millis(y.night_ends_at)
         FROM {_RESIDENTS} JOIN homes h ON h.id = r.home_id,
         LATERAL (SELECT start_at FROM stays WHERE resident_id = r.id ORDER BY start_at LIMIT 1) first,
         LATERAL (SELECT array_agg(to_millis(start_at)) AS starts, array_agg(to_millis(end_at)) AS ends
@@ -164,13 +196,15 @@ def mark_closed(db: Connection, closed: Collection[Closed]) -> None:
     db.execute(
         """
         WITH new AS (
-            SELECT id, from_millis(until) AS until, from_millis(next) AS next, profile
-            FROM unnest(%b::int4[], %b::int8[], %b::int8[], %b::bytea[]) AS new (id, until, next, profile)
+            SELECT id, from_millis(until) AS until, from_millis(next) AS next, profile, dawn
+            FROM unnest(%b::int4[], %b::int8[], %b::int8[], %b::bytea[], %b::int8[])
+                 AS new (id, until, next, profile, dawn)
         ), caught_up AS (
             UPDATE settlings SET changed_from = until FROM new WHERE resident_id = id AND changed_from < until
         )
         UPDATE rhythms y
-        SET closed_until = until, next_close = next, profile = coalesce(new.profile, y.profile)
+        SET closed_until = until, next_close = next, profile = new.profile,
+            night_ends_at = from_millis(dawn), night_judged = false
         FROM new WHERE resident_id = id
         """,
         columns(closed),

@@ -38,6 +38,7 @@ class ResidentNow:
     learning: bool
     monitoring_down: bool
     unprotected: list[str]
+    sure: bool  # of the presence
 
 
 class Span(NamedTuple):
@@ -66,7 +67,8 @@ class Point(NamedTuple):
 _TRIAGE = """
     SELECT resident_id, name, home, timezone, status, reason, presence, kind, to_millis(since), last_presence,
            last_kind, to_millis(last_scan_at), cadence_ms, battery, charging, open_alerts, alert_id,
-           alert_message, handled_by, to_millis(paused_until), learning, monitoring_down, unprotected
+           alert_message, handled_by, to_millis(paused_until), learning, monitoring_down, unprotected,
+           sure
     FROM triage
 """
 

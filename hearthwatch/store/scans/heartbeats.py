@@ -1,6 +1,8 @@
 """The heartbeats that gateways send down each lane."""
 
+from collections import defaultdict
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from hearthwatch.clock import SECOND
 from hearthwatch.store.connection import Connection, scalar
@@ -41,3 +43,21 @@ def stored_until(db: Connection) -> int:
     """The time before which all that was accepted has been stored, or 0 until every lane has beaten."""
     query = "SELECT CASE WHEN count(*) >= max(lanes) THEN to_millis(min(beat_at)) ELSE 0 END FROM heartbeats"
     return scalar(int, db.execute(query))
+
+
+class Lane(NamedTuple):
+    beat_at: int  # "now", for its residents; 0 before the first beat
+    outages: list[tuple[int, int]]  # in order: when watches may have been unable to upload
+
+
+def lanes(db: Connection) -> defaultdict[int, Lane]:
+    """Each lane by its number. One that has gone is as far as the oldest, and had the outages of them all."""
+    rows = db.execute(
+        """SELECT lane, coalesce(to_millis(min(beat_at)), 0), ARRAY(
+                  SELECT ARRAY[coalesce(to_millis(lower(outage)), 0), to_millis(upper(outage))]
+                  FROM unnest(range_agg(outages)) AS outage)
+           FROM heartbeats GROUP BY ROLLUP (lane)"""
+    )
+    found = {number: Lane(beat_at, list(map(tuple, outages))) for number, beat_at, outages in rows}
+    gone = found.pop(None)
+    return defaultdict(lambda: gone, found)

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
-from hearthwatch.clock import DAY
+from hearthwatch.clock import DAY, to_millis
 from hearthwatch.domain.segmenting import ChargingHabit
 from hearthwatch.localization.method import SETTLING_BLOCK
 from hearthwatch.protocols.messages import CLOCK_TOLERANCE
@@ -57,8 +57,19 @@ def due_residents(db: Connection, now: int, rest: int | None) -> list[int]:
     return [resident_id for (resident_id,) in rows]
 
 
+def with_late_scans(db: Connection) -> list[int]:
+    """Those of them who have a model, the longest waiting first."""
+    rows = db.execute(
+        """SELECT resident_id FROM (SELECT DISTINCT resident_id FROM late_scans) late
+           JOIN settlings USING (resident_id) JOIN residents r ON r.id = resident_id
+           JOIN homes h ON h.id = r.home_id JOIN resident_states USING (resident_id)
+           WHERE h.model_id IS NOT NULL AND newest_at IS NOT NULL ORDER BY ran_at"""
+    )
+    return [resident_id for (resident_id,) in rows]
+
+
 def claim(db: Connection, resident_ids: Collection[int], *, wait: bool) -> list[Unsettled]:
-    """Lock these residents' settlings, and wind back those that a late scan has outdated."""
+    """Lock these residents' settlings, and say where each stands."""
     locked = db.execute(
         "SELECT resident_id FROM settlings WHERE resident_id = ANY(%s) ORDER BY resident_id FOR NO KEY UPDATE"
         + ("" if wait else " SKIP LOCKED"),
@@ -71,7 +82,6 @@ def claim(db: Connection, resident_ids: Collection[int], *, wait: bool) -> list[
             "SELECT resident_id, version FROM resident_states WHERE resident_id = ANY(%s)", (ids,)
         ).fetchall()
     )
-    _wind_back(db, ids)
     _skip_to_move(db, ids)
     rows = db.execute(
         """SELECT r.id, to_millis(newest_at), h.model_id, to_millis(settled_until), progress,
@@ -97,7 +107,10 @@ def claim(db: Connection, resident_ids: Collection[int], *, wait: bool) -> list[
 
 
 def save(db: Connection, settled: Collection[Settled], stays: Collection[SettledStay], now: int) -> None:
-    """Replace each resident's stays from their first new one on, and record the progress."""
+    """Replace each resident's stays from their first new one on, and record the progress.
+
+    The live stays that they cover go. Where either changes the timeline, the live rules are asked to look.
+    """
     if stays:
         db.execute(
             """WITH new AS (
@@ -105,18 +118,25 @@ def save(db: Connection, settled: Collection[Settled], stays: Collection[Settled
                           cadence
                    FROM unnest(%b::int4[], %b::int8[], %b::int8[], %b::int2[], %b::int4[])
                         AS t (resident, start, stop, presence, cadence)
+               ), spans AS (
+                   SELECT resident, min(start_at) AS first, max(end_at) AS last, array_agg(start_at) AS kept
+                   FROM new GROUP BY 1
                ), outdated AS (
-                   DELETE FROM stays
-                   USING (
-                       SELECT resident, min(start_at) AS first, array_agg(start_at) AS kept
-                       FROM new GROUP BY 1
-                   ) n
+                   DELETE FROM stays USING spans
                    WHERE resident_id = resident AND start_at >= first AND start_at <> ALL(kept)
+                   RETURNING resident_id
+               ), covered AS (
+                   DELETE FROM live_stays USING spans WHERE resident_id = resident AND end_at <= last
+                   RETURNING resident_id
+               ), written AS (
+                   INSERT INTO stays (resident_id, start_at, end_at, presence, cadence_ms) SELECT * FROM new
+                   ON CONFLICT (resident_id, start_at)
+                   DO UPDATE SET end_at = excluded.end_at, presence = excluded.presence,
+                                 cadence_ms = coalesce(excluded.cadence_ms, stays.cadence_ms)
+                   RETURNING resident_id, xmax = 0 AS added
                )
-               INSERT INTO stays (resident_id, start_at, end_at, presence, cadence_ms) SELECT * FROM new
-               ON CONFLICT (resident_id, start_at)
-               DO UPDATE SET end_at = excluded.end_at, presence = excluded.presence,
-                             cadence_ms = coalesce(excluded.cadence_ms, stays.cadence_ms)""",
+               INSERT INTO check_requests (resident_id)
+               TABLE outdated UNION TABLE covered UNION SELECT resident_id FROM written WHERE added""",
             columns(stays),
         )
     if settled:
@@ -139,8 +159,9 @@ def save(db: Connection, settled: Collection[Settled], stays: Collection[Settled
         )
 
 
-def postpone(db: Connection, resident_id: int, now: int) -> None:
-    db.execute("UPDATE settlings SET ran_at = from_millis(%s) WHERE resident_id = %s", (now, resident_id))
+def postpone(db: Connection, resident_ids: Collection[int], now: int) -> None:
+    query = "UPDATE settlings SET ran_at = from_millis(%s) WHERE resident_id = ANY(%s)"
+    db.execute(query, (now, list(resident_ids)))
 
 
 def _skip_to_move(db: Connection, resident_ids: list[int]) -> None:
@@ -153,18 +174,19 @@ def _skip_to_move(db: Connection, resident_ids: list[int]) -> None:
     )
 
 
-def _wind_back(db: Connection, resident_ids: list[int]) -> None:
+def wind_back(db: Connection, resident_ids: Collection[int]) -> list[tuple[int, int]]:
     """Go back to the last checkpoint that no late scan can affect, or to the very start.
 
     Once some of a resident's scans have expired, only checkpoints after them will do, and without one nothing
-    is wound back: those days are frozen.
+    is wound back: those days are frozen. Gives each resident, and the time from which they are affected.
     """
+    db.execute("SELECT FROM settlings WHERE resident_id = ANY(%s) FOR NO KEY UPDATE", (list(resident_ids),))
     late = db.execute(
         """WITH late AS (DELETE FROM late_scans WHERE resident_id = ANY(%s) RETURNING *)
            SELECT resident_id, min(time) - %s * interval '1 millisecond' FROM late GROUP BY resident_id""",
-        (resident_ids, SETTLING_BLOCK),
-    )
-    for resident_id, affected_from in late.fetchall():
+        (list(resident_ids), SETTLING_BLOCK),
+    ).fetchall()
+    for resident_id, affected_from in late:
         db.execute(
             """WITH whole AS (
                    SELECT max(received_before) + %(tolerance)s * interval '1 millisecond' AS since
@@ -189,3 +211,4 @@ def _wind_back(db: Connection, resident_ids: list[int]) -> None:
                FROM restart WHERE resident_id = %(id)s AND s.settled_until > %(from)s""",
             {"id": resident_id, "from": affected_from, "tolerance": CLOCK_TOLERANCE},
         )
+    return [(resident_id, to_millis(affected_from)) for resident_id, affected_from in late]

@@ -11,6 +11,9 @@ import msgspec
 from hearthwatch.domain.segmenting import ChargingHabit
 from hearthwatch.store.connection import Connection, columns
 
+# How old the newest scan of `s` was when it was received: from our clock to that of a slow watch.
+BEHIND = "coalesce(s.behind_ms, 0) * interval '1 millisecond'"
+
 
 class StaleStateError(Exception):
     """Another worker wrote a resident's state since this one read it, or the resident was erased."""
@@ -41,6 +44,7 @@ class ResidentState:
     stuck_since: Time
     behind_ms: Int8
     late_by_ms: Int8
+    behind_since: Time
     catching_up: Flag
     clock_error_s: Int4
     cadence_ms: Int4

@@ -1,4 +1,4 @@
-"""What the pipeline queues: ended stays for the live checks, and late scans for settling."""
+"""What the pipeline leaves for settling: the live stays that have ended, and the times of late scans."""
 
 from collections.abc import Collection, Iterator
 
@@ -13,7 +13,7 @@ def stay_rows(resident_id: int, stays: Stays) -> Iterator[StayRow]:
     return ((resident_id, *stay) for stay in each)
 
 
-def queue_live_stays(db: Connection, rows: Collection[StayRow]) -> None:
+def add_live_stays(db: Connection, rows: Collection[StayRow]) -> None:
     if rows:
         db.execute(
             """INSERT INTO live_stays (resident_id, start_at, end_at, presence)

@@ -4,6 +4,7 @@ from hearthwatch.actions.actor import Actor, link_holder
 from hearthwatch.actions.answering import answer_alert
 from hearthwatch.actions.contacts import report_ringing
 from hearthwatch.errors import DeadLinkError
+from hearthwatch.rules.registry import RULES
 from hearthwatch.store.alerts import alarms, alerts
 from hearthwatch.store.alerts.alert_links import Link, follow_link
 from hearthwatch.store.people import households
@@ -64,6 +65,12 @@ def _answer(context: RequestContext, actor: Actor, alert_id: int, address: str) 
     answer = context.form["answer"]
     if context.form["rang"]:
         report_ringing(context.db, actor, alert_id, context.form["rang"])
+    if answer == "resolve" and not context.form["anyway"]:
+        alert = found(alerts.find_alert(context.db, alert_id))
+        if alert.kind in RULES and alert.urgency == "urgent" and alert.state != "resolved":
+            return context.show(
+                "resolve_anyway.html", alert=alert, address=address, note=context.form["note"]
+            )
     if answer_alert(context.db, actor, alert_id, answer, context.form["note"]):
         return context.done(address, f"{answer.strip().capitalize()}d. Thank you.")
     return context.done(address, "Somebody had already answered it.")

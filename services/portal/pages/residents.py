@@ -6,10 +6,11 @@ from urllib.parse import urlencode
 from zoneinfo import ZoneInfo
 
 from hearthwatch.actions import pausing
-from hearthwatch.actions.tuning import read_tuning
 from hearthwatch.errors import InputError
 from hearthwatch.rhythm.days import day_bounds
+from hearthwatch.rules.registry import TITLES
 from hearthwatch.store.alerts import alerts
+from hearthwatch.store.alerts.tunings import read_tuning
 from hearthwatch.store.people import care_watches, households
 from hearthwatch.store.reports import devices, overview
 
@@ -19,7 +20,6 @@ from ..health import health
 from ..request_context import Reply, RequestContext
 from ..routing import Access, Routes
 from ..shortfalls import shortfalls
-from ..wording import ALERT_NAMES
 
 MOST_LISTED = 500
 ACTOGRAM_DAYS = 28
@@ -80,7 +80,7 @@ def resident_page(context: RequestContext, resident_id: int) -> Reply:
         trend_choices=TREND_DAYS,
         care=care,
         shortfalls=list(shortfalls(state, conduct, resident.charging_room is not None, care)),
-        muted=sorted(ALERT_NAMES[kind] for kind in read_tuning(db, resident_id).muted),
+        muted=sorted(TITLES[kind] for kind in read_tuning(db, resident_id).muted),
         health=health(db, context.team_id, context.now),
         view=view,
         address=f"/residents/{resident_id}?{urlencode(view)}",

@@ -4,26 +4,26 @@ from datetime import time
 
 import msgspec
 
-from hearthwatch.actions.tuning import read_tuning, tune
-from hearthwatch.domain.alert_kinds import AlertKind
+from hearthwatch.actions.tuning import tune
+from hearthwatch.rules.registry import MUTABLE, TITLES
 from hearthwatch.rules.tuning import RANGES
+from hearthwatch.store.alerts.tunings import read_tuning
 from hearthwatch.store.people import households
 
 from ..formats import hh_mm
 from ..request_context import Reply, RequestContext
 from ..routing import Access, Routes
-from ..wording import ALERT_NAMES
 
 LIMITS = {
     "bathroom_minutes": "Longest stay in a bathroom, in minutes",
     "stay_minutes": "Longest stay in any other room by day, in minutes",
     "silence_minutes": "Longest silence from the watch, in minutes",
     "up_by": "Should be up by",
+    "home_by": "Should be home by",
     "night_from": "The night begins at",
     "night_until": "The night ends at",
     "night_moves": "Most moves between rooms in a night",
 }
-MUTABLE = [kind for kind in AlertKind if kind is not AlertKind.SILENCE]
 
 routes = Routes(Access.ADMINISTRATOR)
 
@@ -38,7 +38,7 @@ def rules_page(context: RequestContext, resident_id: int) -> Reply:
         resident=households.resident(context.db, resident_id),
         values=values | {f"mute_{kind}": "on" for kind in tuning.muted},
         limits={name: (label, _input(name)) for name, label in LIMITS.items()},
-        kinds={kind: ALERT_NAMES[kind] for kind in MUTABLE},
+        kinds={kind: TITLES[kind] for kind in MUTABLE},
     )
 
 

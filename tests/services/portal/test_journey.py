@@ -106,6 +106,7 @@ def test_from_an_empty_system_to_an_acknowledged_alert(
         carer.press(NAME)
         carer.sees("Driving over")
         carer.press("Resolve")
+        carer.press("Resolve anyway")
         carer.sees("Resolved by Alex")
         carer.press("See their day")
         carer.sees("In the bathroom since", "resident")

@@ -49,7 +49,8 @@ def test_an_alerts_link_answers_in_its_contacts_name_and_then_stops_telling_wher
     )
     assert (alert_of(site, team).acknowledged_by, alert_of(site, team).note) == ("Robin", "Going")
     assert "already answered" in words(reader.post(link, data={"answer": "acknowledge"}))
-    page = words(reader.post(link, data={"answer": "resolve"}))
+    assert "still shows this" in words(reader.post(link, data={"answer": "resolve"}))
+    page = words(reader.post(link, data={"answer": "resolve", "anyway": "yes"}))
     assert "Resolved by Robin" in page
     assert "Street" not in page
     assert "notification's link" in team.administrator.read("/record")

@@ -10,12 +10,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hearthwatch.clock import DAY, HOUR, MINUTE, to_millis
-from hearthwatch.domain.alert_kinds import AlertKind
 from hearthwatch.domain.presence import AWAY
 from hearthwatch.rhythm.days import day_bounds
 from hearthwatch.services.portal import charts, formats
 from hearthwatch.services.portal.shortfalls import shortfalls
-from hearthwatch.services.portal.wording import ALERT_NAMES, STATUSES, whereabouts
+from hearthwatch.services.portal.wording import STATUSES, whereabouts
 from hearthwatch.store.reports.devices import Conduct, conduct
 from hearthwatch.store.reports.overview import DayOfActivity, Point, ResidentNow, Span
 from hearthwatch.store.scans import uploads
@@ -67,7 +66,6 @@ def test_every_status_of_the_view_and_every_kind_of_alert_has_its_words(db):
     assert (
         set(re.findall(r"'(\w+)'", re.search(r"array_position\(ARRAY\[(.*?)\]", view)[1])) == STATUSES.keys()
     )
-    assert ALERT_NAMES.keys() == set(AlertKind)
 
 
 def verdicts(seen=PROMPT, has_charging_hours=False, **changes):

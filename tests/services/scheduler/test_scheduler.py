@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 from prometheus_client import REGISTRY
 
-from hearthwatch.alerts.fault_isolation import JobOutcome
+from hearthwatch.pipeline.fault_isolation import JobOutcome
 from hearthwatch.services.scheduler.jobs import Job, all_jobs, run
 from hearthwatch.services.scheduler.run import run_scheduler
 from hearthwatch.store.alerts.job_runs import last_successes, turn_at
@@ -26,21 +26,21 @@ def scheduling(database_url, jobs):
 
 
 def counting(runs):
-    return lambda db, now: runs.append(db.execute("SELECT 1").fetchone()) or JobOutcome(1, [])
+    return lambda db, now: runs.append(db.execute("SELECT 1").fetchone()) or JobOutcome([3], [])
 
 
 def test_every_job_runs_on_starting_and_records_its_success(db, settings, eventually):
     jobs = all_jobs(settings)
     with scheduling(settings.database_url, jobs):
-        eventually(lambda: last_successes(db).keys() == {"retake", "settle", "days", "live", "expire"})
+        eventually(lambda: last_successes(db).keys() == {job.name for job in jobs})
         metric = "hearthwatch_job_last_success_timestamp_seconds"
         eventually(lambda: all(REGISTRY.get_sample_value(metric, {"task": job.name}) for job in jobs))
-    assert next(job.every_seconds for job in jobs if job.name == "live") <= 60
+    assert next(job.every_seconds for job in jobs if job.name == "live") <= 5
 
 
 def test_a_slow_job_delays_no_other(db, database_url, eventually):
     release, runs = threading.Event(), []
-    slow = Job("slow", 0.05, lambda db, now: release.wait() and JobOutcome(1, []))
+    slow = Job("slow", 0.05, lambda db, now: release.wait() and JobOutcome([3], []))
     with scheduling(database_url, [slow, Job("quick", 0.05, counting(runs))]):
         eventually(lambda: len(runs) >= 3)
         assert last_successes(db).keys() == {"quick"}
@@ -72,8 +72,8 @@ def test_a_job_that_another_scheduler_is_running_is_left_to_it(db, database_url)
 
 def test_a_job_that_fails_for_everyone_records_no_success(db, database_url):
     with open_pool(database_url) as pool:
-        run(Job("all", 30, lambda db, now: JobOutcome(0, [1, 2])), pool, lambda: 1000)
-        run(Job("some", 30, lambda db, now: JobOutcome(1, [2])), pool, lambda: 1000)
+        run(Job("all", 30, lambda db, now: JobOutcome([], [1, 2])), pool, lambda: 1000)
+        run(Job("some", 30, lambda db, now: JobOutcome([3], [2])), pool, lambda: 1000)
     assert last_successes(db).keys() == {"some"}
 
 

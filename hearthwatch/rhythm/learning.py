@@ -11,22 +11,25 @@ from numpy.typing import NDArray
 
 from hearthwatch.clock import MINUTE
 from hearthwatch.compiling import kernel
-from hearthwatch.rhythm import records
+from hearthwatch.domain.records import Record, Records
 from hearthwatch.rhythm.baseline import LEARNING_DAYS, covered_minutes, quantiles, within
 from hearthwatch.rhythm.circadian import Series
 from hearthwatch.rhythm.days import LATEST_REST
-from hearthwatch.rhythm.records import (
-    AWAY,
-    BLOCK_HOURS,
-    MOST_STEPS,
+from hearthwatch.rhythm.places import (
+    IN_BATHROOM,
+    IN_BEDROOM,
+    IN_KITCHEN,
+    IN_LIVING_ROOM,
+    IN_OTHER_ROOM,
+    MOSTLY,
     NO_DATA,
+    NOT_WORN,
+    OUT_OF_HOME,
     PLACES,
-    STEP_MINUTES,
-    Record,
-    Records,
-    general_profile,
+    UNSURVEYED,
 )
-from hearthwatch.rhythm.summary import SLOT_MINUTES
+from hearthwatch.rhythm.profile import BLOCK_HOURS, LONGEST_REST, MOST_STEPS, STEP_MINUTES, general_profile
+from hearthwatch.rhythm.summary import SLOT_MINUTES, SLOTS
 
 FIRST_DAYS = 2  # from then on a habit may widen a general limit; it narrows one only once learning is over
 SETTLED_DAYS = 28  # with fewer, the longest ordinary stays have probably not been seen yet
@@ -37,21 +40,21 @@ _NEVER = MOST_STEPS * STEP_MINUTES
 # Minutes: floor, ceiling and margin. Below the floor ordinary life would raise alerts, and above the
 # ceiling protection would be off.
 STAY_BOUNDS = {
-    records.BEDROOM: (240, 420, 45),  # by day; at night the ceiling is the time to be up
-    records.BATHROOM: (55, 90, 0),
-    records.KITCHEN: (90, 420, 60),
-    records.LIVING: (180, 420, 60),  # a long film
-    records.OTHER: (90, 420, 60),  # only where nobody lingers, as in a hall
-    records.UNKNOWN: (120, 420, 60),
-    records.NO_DATA: (60, 720, 60),
-    records.OFF_WRIST: (180, 720, 60),
-    records.AWAY: (720, 1260, 60),
+    IN_BEDROOM: (240, 420, 45),  # by day; at night the ceiling is the time to be up
+    IN_BATHROOM: (55, 90, 0),
+    IN_KITCHEN: (90, 420, 60),
+    IN_LIVING_ROOM: (180, 420, 60),  # a long film
+    IN_OTHER_ROOM: (90, 420, 60),  # only where nobody lingers, as in a hall
+    UNSURVEYED: (120, 420, 60),
+    NO_DATA: (60, 720, 60),
+    NOT_WORN: (180, 720, 60),
+    OUT_OF_HOME: (720, 1260, 60),
     # As the main room. Life in two rooms is no emergency, and the steady stay has its ceiling all the same.
-    records.MOSTLY + records.BATHROOM: (55, 90, 0),
-    records.MOSTLY + records.BEDROOM: (360, _NEVER, 180),
-    records.MOSTLY + records.KITCHEN: (180, _NEVER, 180),
-    records.MOSTLY + records.LIVING: (240, _NEVER, 180),
-    records.MOSTLY + records.OTHER: (180, _NEVER, 180),
+    MOSTLY + IN_BATHROOM: (55, 90, 0),
+    MOSTLY + IN_BEDROOM: (360, _NEVER, 180),
+    MOSTLY + IN_KITCHEN: (180, _NEVER, 180),
+    MOSTLY + IN_LIVING_ROOM: (240, _NEVER, 180),
+    MOSTLY + IN_OTHER_ROOM: (180, _NEVER, 180),
 }
 DAY_IN_BED = 360  # minutes more in the bedroom than on a usual date
 ABED = (360, _NEVER)  # minutes on each clock after such a day, of which the caregiver has been told
@@ -69,9 +72,13 @@ SHORTEST_NIGHT = 180  # minutes around the middle of the rest, however irregular
 MOVES_MARGIN = 3  # rooms entered: one more trip to the kitchen
 MOVES_BOUNDS = (4, 20)  # two such trips; and pacing, by any standard
 
+BACK_MARGIN = 45  # minutes after a late return
+HOME_BY_BOUNDS = (22 * 60, 24 * 60 + 30)  # an evening with the family is no alarm; and nor is it all night
+OUTING = 10  # minutes of a slot
+
 _FLOORS, _CEILINGS, _MARGINS = np.array([STAY_BOUNDS[place] for place in range(PLACES)]).T[:, :, None]
-_IN_BED = [records.BEDROOM, records.MOSTLY + records.BEDROOM]
-_IN_BATH = records.MOSTLY + records.BATHROOM
+_IN_BED = [IN_BEDROOM, MOSTLY + IN_BEDROOM]
+_IN_BATH = MOSTLY + IN_BATHROOM
 _GENERAL = general_profile()
 
 
@@ -86,8 +93,9 @@ def learn_profile(days: Records) -> Record:
     _learn_rest(profile, days["rest"][usable].astype(np.float64), young)
     _learn_stays(profile, days["lasted"][usable], days["in_bedroom"][usable], young)
     _learn_moves(profile, days)
+    _learn_home_by(profile, days)
     if not profile["learned"]:
-        for name in ("limit", "up_from", "up_by", "night_moves"):
+        for name in ("limit", "up_from", "up_by", "night_moves", "home_by"):
             profile[name] = np.maximum(profile[name], _GENERAL[name])
     return profile
 
@@ -135,7 +143,7 @@ def _learn_stays(
     ceilings = _CEILINGS.repeat(24, axis=1)
     bedtime, up_by = int(profile["bedtime"]) // 60, int(profile["up_by"]) // 60
     night = (np.arange(24) - bedtime) % 24 <= (up_by - bedtime) % 24
-    ceilings[records.BEDROOM, night] = ceilings[records.OFF_WRIST, night] = records.LONGEST_REST
+    ceilings[IN_BEDROOM, night] = ceilings[NOT_WORN, night] = LONGEST_REST
     minutes = longest * STEP_MINUTES * STAY_FACTOR + _MARGINS + young * (_MARGINS > 0)
     in_bed = in_bedroom.sum(axis=1, dtype=np.int64)
     if in_bed[-1] >= np.sort(in_bed)[len(in_bed) // 2] + DAY_IN_BED:
@@ -154,7 +162,7 @@ def _ranked(lasted: NDArray[np.uint8]) -> tuple[Series, Series, Series]:
     usual, counts = np.empty((PLACES, 24 // BLOCK_HOURS)), np.zeros(MOST_STEPS + 1, np.int64)
     for place in range(PLACES):
         # An outing is a silence while it lasts, if the watch sends its scans only on coming home.
-        alike = AWAY if place == NO_DATA else place
+        alike = OUT_OF_HOME if place == NO_DATA else place
         for hour in range(24):
             before, after, top, steps = (hour - 1) % 24, (hour + 1) % 24, 0, 0
             for day in range(len(lasted)):
@@ -181,3 +189,11 @@ def _learn_moves(profile: Record, days: Records) -> None:
         floor, ceiling = MOVES_BOUNDS
         profile["night_moves"] = min(max(float(_high(moves)) + MOVES_MARGIN, floor), ceiling)
         profile["usual_moves"] = min(np.sort(moves)[len(moves) // 2], ceiling)
+
+
+def _learn_home_by(profile: Record, days: Records) -> None:
+    """From the end of each date's last outing. The time does not wrap: past midnight it is over 24 hours."""
+    out = days["away"][days["usable"]] >= OUTING
+    back = (out * np.arange(1, SLOTS + 1)).max(axis=1) * SLOT_MINUTES
+    earliest, latest = HOME_BY_BOUNDS
+    profile["home_by"] = min(max(np.sort(back)[-2] + BACK_MARGIN, earliest), latest)

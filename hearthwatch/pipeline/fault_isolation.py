@@ -13,8 +13,14 @@ log = logging.getLogger(__name__)
 
 
 class JobOutcome(NamedTuple):
-    done: int  # residents
-    failed: list[int]  # their ids
+    """The ids of the residents that one run of a job worked on."""
+
+    done: Sequence[int] = ()
+    failed: Sequence[int] = ()
+
+    @classmethod
+    def of(cls, tried: Sequence[int], failed: Sequence[int]) -> "JobOutcome":
+        return cls(sorted(set(tried).difference(failed)), failed)
 
 
 def work_through(

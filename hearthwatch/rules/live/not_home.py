@@ -1,0 +1,42 @@
+"""`not_home`: the resident is still out, later than they are usually back."""
+
+from zoneinfo import ZoneInfo
+
+from hearthwatch.clock import DAY, MINUTE
+from hearthwatch.domain.presence import AWAY
+from hearthwatch.rules.findings import ALL_WELL, Finding, Verdict
+from hearthwatch.rules.timeline import Situation
+from hearthwatch.text.phrases import limit_set, time_of
+from hearthwatch.text.quantities import clock_time
+
+LATE_ERRAND = 45 * MINUTE  # allowed to whoever leaves about that time or after it: the dog, or a neighbour
+
+
+def judge(situation: Situation) -> Verdict:
+    clocks, limits, standing = situation.clocks, situation.limits, situation.standing.get("not_home")
+    if clocks.presence != AWAY or (not standing and situation.is_told("night_exit", "long_stay")):
+        return ALL_WELL
+    own_limit = None if limits.own.home_by is None else limits.home_by
+    already_found = standing and clocks.start <= standing.found_at and standing.own_limit == own_limit
+    due = expected_home(situation)
+    if due > clocks.last_there and not already_found:
+        return Verdict(None, situation.seen + due - clocks.last_there)
+    usual = limits.home_by if limits.learned and own_limit is None else None
+    return Verdict(
+        Finding(kind="not_home", since=clocks.start, until=situation.seen, usual=usual, own_limit=own_limit)
+    )
+
+
+def expected_home(situation: Situation) -> int:
+    """When the outing that is under way becomes too late."""
+    left, limits = situation.clocks.start, situation.limits
+    last_dawn = situation.next_at(limits.night_until, left) - DAY
+    return max(situation.next_at(limits.home_by, last_dawn), left + LATE_ERRAND)
+
+
+def words(finding: Finding, zone: ZoneInfo) -> str:
+    left = time_of(finding.since, zone, finding.until)
+    seen = f"Not home: left at {left}, and still out at {time_of(finding.until, zone)}"
+    if finding.usual is not None:
+        return f"{seen}; usually back before {clock_time(finding.usual)}."
+    return f"{seen}.{limit_set(None if finding.own_limit is None else clock_time(finding.own_limit))}"

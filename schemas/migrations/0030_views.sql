@@ -1,0 +1,169 @@
+-- The views read stored whereabouts and the timeline that the rules read.
+
+DROP FUNCTION team.triage;
+DROP VIEW triage;
+
+-- A reason from an earlier date begins with that date.
+CREATE FUNCTION dated(day date, zone text, reason text) RETURNS text LANGUAGE sql STABLE PARALLEL SAFE
+    RETURN CASE WHEN day < (shown_at() AT TIME ZONE zone)::date THEN to_char(day, 'Dy FMDD Mon: ') ELSE '' END
+        || reason;
+
+-- A row for each resident. The lower the `need`, the sooner someone should look.
+CREATE VIEW triage AS
+SELECT r.id AS resident_id, h.team_id, r.home_id, r.name, h.name AS home, h.timezone, r.recorded,
+       array_position(
+           ARRAY['urgent', 'in_hand', 'monitoring_down', 'not_protected', 'no_data', 'to_review', 'off_wrist',
+                 'paused', 'learning', 'calm'],
+           status
+       )::smallint AS need,
+       status,
+       CASE status
+           WHEN 'monitoring_down' THEN 'Monitoring has stopped, so alerts may not be raised or sent.'
+           WHEN 'not_protected' THEN 'Not protected: ' || array_to_string(facts.unprotected, '; ') || '.'
+           WHEN 'no_data' THEN 'There is no recent news of where they are.'
+           WHEN 'off_wrist' THEN 'The watch is not being worn, so it says nothing of where they are.'
+           WHEN 'paused' THEN
+               'Alerts are paused until ' || to_char(paused_until AT TIME ZONE h.timezone, 'FMDD Mon YYYY.')
+           WHEN 'learning' THEN 'Still learning their routine. General limits apply meanwhile.'
+           ELSE coalesce(top.message, worry)
+       END AS reason,
+       coalesce(CASE WHEN NOT stale THEN p.presence END, 'no_data') AS presence,
+       coalesce(CASE WHEN NOT stale THEN p.kind END, 'no_data') AS kind,
+       CASE WHEN NOT stale THEN w.since END AS since,
+       p.presence AS last_presence, p.kind AS last_kind, s.newest_at AS last_scan_at, scan_age, stale,
+       s.cadence_ms, s.battery, s.charging,
+       open_alerts, urgent_alerts, top.id AS alert_id, coalesce(top.message, worry) AS alert_message,
+       CASE WHEN top.state = 'acknowledged' THEN top.acknowledged_by END AS handled_by,
+       paused_until, facts.learning, monitoring_down, facts.unprotected, w.sure
+FROM residents r
+JOIN homes h ON h.id = r.home_id
+JOIN resident_states s ON s.resident_id = r.id
+JOIN whereabouts w ON w.resident_id = r.id
+LEFT JOIN LATERAL (
+    SELECT * FROM presences(h.id) WHERE number = w.presence AND s.presence IS NOT NULL LIMIT 1
+) p ON true
+LEFT JOIN LATERAL (SELECT * FROM days WHERE resident_id = r.id ORDER BY date DESC LIMIT 1) last_day ON true
+CROSS JOIN LATERAL (
+    SELECT count(*)::integer AS open_alerts,
+           count(*) FILTER (WHERE urgency = 'urgent')::integer AS urgent_alerts
+    FROM alerts WHERE resident_id = r.id AND resolved_at IS NULL
+) counted
+LEFT JOIN LATERAL (
+    SELECT id, urgency, state, acknowledged_by,
+           dated((raised_at AT TIME ZONE h.timezone)::date, h.timezone, message) AS message
+    FROM alerts WHERE resident_id = r.id AND resolved_at IS NULL
+    ORDER BY urgency = 'urgent' DESC, state = 'open' DESC, raised_at DESC, id LIMIT 1
+) top ON true
+CROSS JOIN LATERAL (
+    SELECT shown_at() - least(s.newest_at, CASE WHEN s.newest_at IS NOT NULL THEN shown_at() END) AS scan_age,
+           (shown_at() - s.newest_at <= longest_wait(s.cadence_ms)) IS NOT TRUE AS stale,
+           (SELECT max(end_at) FROM pauses
+            WHERE resident_id = r.id AND start_at <= shown_at() AND shown_at() < end_at) AS paused_until,
+           last_day.learning IS NOT FALSE AS learning,
+           -- Scans are stored, checked and reported on. Each shows a sign of life at least once a minute.
+           NOT r.recorded AND (
+               shown_at() - interval '5 minutes' < ALL (ARRAY[
+                   (SELECT beat_at FROM heartbeats WHERE lane = s.lane),
+                   (SELECT succeeded_at FROM job_runs WHERE job = 'live'),
+                   (SELECT checked_at FROM watchdog WHERE trouble IS NULL)
+               ])
+           ) IS NOT TRUE AS monitoring_down,
+           array_remove(ARRAY[
+               -- A watch may be out of range or on its charger for a while, but not for half a day.
+               CASE WHEN (shown_at() - s.newest_at < interval '12 hours') IS NOT TRUE
+                      OR NOT EXISTS (SELECT FROM watches WHERE resident_id = r.id AND revoked_at IS NULL)
+                    THEN 'no watch is reporting' END,
+               CASE WHEN h.model_id IS NULL THEN 'the home has not been surveyed' END,
+               CASE WHEN abs(s.clock_error_s) > 300 THEN 'the watch''s clock is wrong' END,
+               (SELECT string_agg('no ' || needed || ' has been surveyed', '; ')
+                FROM unnest(ARRAY['bathroom', 'bedroom']) needed
+                WHERE NOT EXISTS (
+                    SELECT FROM rooms LEFT JOIN models m ON m.id = h.model_id
+                    WHERE rooms.home_id = h.id AND kind = needed
+                      AND (number = ANY (m.room_numbers) OR m.id IS NULL)
+                )),
+               (SELECT CASE WHEN count(*) = 0 THEN 'no contact has been tested'
+                            WHEN count(*) = count(failing_since) THEN 'no tested contact can be reached' END
+                FROM contacts WHERE team_id = h.team_id AND tested_at IS NOT NULL HAVING NOT r.recorded),
+               (SELECT 'a fault keeps their scans from being worked out' FROM job_failures
+                WHERE resident_id = r.id AND (runs > 1 OR job = 'live') LIMIT 1)
+           ], NULL) || w.unprotected AS unprotected,
+           -- Green is earned: resolving or muting an alert does not end what it was about.
+           coalesce(w.concern, CASE
+               WHEN last_day.flagged AND last_day.date >= (shown_at() AT TIME ZONE h.timezone)::date - 1
+               THEN dated(last_day.date, h.timezone, last_day.reason) END) AS worry
+    OFFSET 0 -- work each out once, however often it is named above and below
+) facts
+CROSS JOIN LATERAL (
+    SELECT CASE
+        WHEN top.urgency = 'urgent' AND top.state = 'open' THEN 'urgent'
+        WHEN top.urgency = 'urgent' THEN 'in_hand'
+        WHEN paused_until IS NOT NULL THEN 'paused' -- silence is expected of someone in hospital
+        WHEN monitoring_down THEN 'monitoring_down'
+        WHEN facts.unprotected <> '{}' THEN 'not_protected'
+        WHEN stale OR p.presence IS NULL THEN 'no_data'
+        WHEN open_alerts > 0 OR worry IS NOT NULL THEN 'to_review'
+        WHEN p.kind = 'off_wrist' THEN 'off_wrist'
+        WHEN facts.learning THEN 'learning'
+        ELSE 'calm'
+    END AS status
+) verdict;
+
+-- As the other functions of a team's login: see 0007_team_logins.sql.
+CREATE FUNCTION team.triage() RETURNS SETOF triage STABLE SECURITY DEFINER
+SET search_path = pg_catalog, pg_temp SET client_min_messages = error SET jit = off BEGIN ATOMIC
+    SELECT * FROM triage WHERE team_id = (SELECT session_team());
+END;
+
+-- Where a resident was, in order and without holes: a gap is a row of no_data. It ends at the newest scan,
+-- or now if the next is overdue. One stray estimate, or a few lost scans, are shown as the stay around them.
+CREATE OR REPLACE FUNCTION timeline(resident integer, since timestamptz, until timestamptz)
+RETURNS SETOF timeline_row LANGUAGE sql STABLE STRICT BEGIN ATOMIC
+    WITH known AS (
+        SELECT r.home_id, g.settled_until,
+               least(until, shown_at(), CASE WHEN shown_at() - s.newest_at <= longest_wait(s.cadence_ms)
+                                             THEN s.newest_at + interval '1 second' END) AS shown_until
+        FROM residents r
+        JOIN resident_states s ON s.resident_id = r.id
+        JOIN settlings g ON g.resident_id = r.id
+        WHERE r.id = resident
+    ), whole AS ( -- the newest settled stay may be carried on by a live one
+        SELECT presence, lower(span) AS start_at, upper(span) AS end_at
+        FROM (
+            SELECT presence, range_agg(tstzrange(start_at, end_at)) AS during
+            FROM known_stays(resident, since - interval '10 minutes')
+            WHERE start_at < least(end_at, until + interval '10 minutes') GROUP BY presence
+        ) grouped, unnest(during) AS span
+    ), marked AS (
+        SELECT *, end_at - start_at < interval '90 seconds' AND lag(presence) OVER w = lead(presence) OVER w
+                  AND lead(start_at) OVER w - lag(end_at) OVER w <= interval '10 minutes' AS brief
+        FROM whole WINDOW w AS (ORDER BY start_at)
+    ), believed AS ( -- of two brief stays in a row, neither is the stray one
+        SELECT * FROM (SELECT *, lag(brief) OVER w OR lead(brief) OVER w AS restless
+                       FROM marked WINDOW w AS (ORDER BY start_at)) neighboured
+        WHERE brief IS NOT TRUE OR restless
+    ), seen AS (
+        SELECT presence AS number, range_agg(tstzrange(start_at, end_at)) AS during
+        FROM (
+            SELECT presence, start_at,
+                   CASE WHEN lead(presence) OVER w = presence
+                         AND lead(start_at) OVER w - end_at <= interval '10 minutes'
+                        THEN lead(start_at) OVER w ELSE end_at END AS end_at
+            FROM believed WINDOW w AS (ORDER BY start_at)
+        ) joined
+        WHERE start_at < end_at GROUP BY presence
+    ), everything AS (
+        SELECT number, during FROM seen
+        UNION ALL
+        SELECT NULL, '{(,)}' - coalesce(range_agg(during), '{}') FROM seen
+    )
+    SELECT lower(span), upper(span), coalesce(p.presence, 'no_data'), coalesce(p.kind, 'no_data'),
+           (upper(span) <= settled_until) IS TRUE
+    FROM known
+    CROSS JOIN everything e
+    LEFT JOIN presences(home_id) p ON p.number = e.number
+    CROSS JOIN unnest(during * multirange(tstzrange(least(since, shown_until), shown_until))) AS span
+    ORDER BY 1;
+END;
+
+DROP FUNCTION live_spans;
