@@ -28,14 +28,16 @@ from hearthwatch.actions.passwords import hash_password
 from hearthwatch.alerts.lifecycle import raise_alert
 from hearthwatch.clock import to_datetime, wall_clock
 from hearthwatch.services.portal.request_context import SESSION_COOKIE
+from hearthwatch.services.portal.routing import Access
 from hearthwatch.services.runtime.database import running_database
 from hearthwatch.services.runtime.platform import running_platform
 from hearthwatch.services.runtime.ports import free_port
 from hearthwatch.settings import Settings, read_settings
 from hearthwatch.simulator import simulate_survey
 from hearthwatch.store.alerts.alert_links import issue_link
+from hearthwatch.store.alerts.contacts import mark_tested
 from hearthwatch.store.connection import Connection, connect
-from hearthwatch.store.people import accounts, care_watches, credentials, households, watches
+from hearthwatch.store.people import accounts, care_watches, circles, credentials, households, watches
 from hearthwatch.store.people.accounts import Role
 from hearthwatch.store.people.credentials import Kind
 from hearthwatch.store.scans import surveys
@@ -87,6 +89,10 @@ class Team:
         turn = next(self.turns)
         resident = self.residents.pop() if template.endswith("/erase") else self._resident(turn)
         administrator = self._account(f"first{turn}", Role.ADMINISTRATOR)
+        if turn % 2 and (method, template.partition("?")[0], Access.MEMBER) in ROUTES:
+            accounts.set_role(self.db, administrator, Role.CAREGIVER)  # who has all circles but one
+            others = [one.id for one in self.residents if one != resident][1:]
+            circles.set_circles(self.db, administrator, [resident.id, *others])
         session = credentials.issue(self.db, Kind.SESSION, administrator, wall_clock())
         self.client.cookies = httpx.Cookies({SESSION_COOKIE: session})
         csrf = re.findall(r'name="csrf" value="(\w+)"', self.client.get("/account").text)[0]
@@ -188,6 +194,14 @@ def time_routes(team: Team, runs: int) -> dict[str, float]:
     return slowest
 
 
+def add_relatives(db: Connection, team_id: int) -> None:
+    """For each resident, a tested contact who is in their circle alone."""
+    for resident in households.residents(db, team_id):
+        name, own = f"Simulated relative {resident.id}", [str(resident.id)]
+        mark_tested(db, add_contact(db, operator(0), team_id, name, ADDRESS, residents=own), wall_clock())
+    db.execute("ANALYZE people, circle_members")
+
+
 def fill_record(db: Connection, team_id: int, days: int) -> None:
     db.execute(
         """INSERT INTO audit (at, team_id, actor, action, resident_id)
@@ -205,6 +219,7 @@ def main(residents: int = 200, days: int = 365, scale: int = 1, runs: int = 5) -
         with running_database(settings, timescale=True) as url, connect(url) as db:
             team_id = populate(db, residents=residents * scale, days=days, now=wall_clock())
             fill_record(db, team_id, days)
+            add_relatives(db, team_id)
             with (
                 running_platform(settings, services=("gateway",), quiet=True),  # no notifier: nothing is sent
                 httpx.Client(base_url=settings.base_url, trust_env=False, timeout=600) as client,

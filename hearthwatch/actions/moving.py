@@ -55,11 +55,10 @@ def _locked(db: Connection, resident_id: int) -> Resident:
 
 
 def _leave_team(db: Connection, actor: Actor, residents: Sequence[Resident]) -> None:
-    """The notice is not filed under the resident, of whom its readers may hear nothing once it leaves."""
     for resident in residents:
         news = f"{actor.name} moved them to another team. You are told of no more of their alerts."
         title = f"No longer in your care: {resident.name}"
-        outbox.queue_notice(db, _circle(db, resident), title, news, actor.now)
+        outbox.queue_farewell(db, _circle(db, resident), title, news, actor.now)
         actor.record(db, resident.team_id, "moved the resident to another team", resident.id)
 
 

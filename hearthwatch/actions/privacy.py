@@ -32,6 +32,6 @@ def erase_resident(db: Connection, actor: Actor, resident_id: int, name: str) ->
     with db.transaction():
         if not resident.recorded:
             circle = [contact.id for contact in contacts.contacts_in_circle(db, resident_id)]
-            outbox.queue_notice_of_erasure(db, circle, *erasure_notice(resident.name, actor.name), actor.now)
+            outbox.queue_farewell(db, circle, *erasure_notice(resident.name, actor.name), actor.now)
         privacy.erase_resident(db, resident_id)
         actor.record(db, resident.team_id, f"erased resident {resident_id}")

@@ -11,8 +11,8 @@ CREATE INDEX ON sealed_answers (expires_at);
 ALTER TABLE audit ADD listed integer[];
 CREATE INDEX ON audit USING gin (listed) WHERE listed IS NOT NULL;
 
--- The notice that a resident was erased has to name them. It forgets them as soon as it is sent or given up.
-ALTER TABLE deliveries ADD of_erasure boolean NOT NULL DEFAULT false;
+-- The notice that a resident was erased, or has left, names them only until it is sent or given up.
+ALTER TABLE deliveries ADD farewell boolean NOT NULL DEFAULT false;
 
 CREATE FUNCTION forget_words() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
@@ -22,7 +22,7 @@ BEGIN
 END $$;
 
 CREATE TRIGGER forget_the_erased BEFORE UPDATE ON deliveries
-    FOR EACH ROW WHEN (NEW.of_erasure AND NEW.due_at IS NULL) EXECUTE FUNCTION forget_words();
+    FOR EACH ROW WHEN (NEW.farewell AND NEW.due_at IS NULL) EXECUTE FUNCTION forget_words();
 
 -- A dropped room whose name was given to another has become that room. It keeps its number, which stays and
 -- models hold, and follows the other's name and kind.

@@ -111,13 +111,11 @@ def queue_notice(
     )
 
 
-def queue_notice_of_erasure(
-    db: Connection, contact_ids: Collection[int], title: str, body: str, now: int
-) -> None:
-    """It outlives its resident and no other notice replaces it. Its words are kept only until it is sent."""
+def queue_farewell(db: Connection, contact_ids: Collection[int], title: str, body: str, now: int) -> None:
+    """The last notice of a resident who is erased or leaves the team. Its words are kept until it is sent."""
     db.execute(
         """
-        INSERT INTO deliveries (contact_id, purpose, of_erasure, title, body, created_at, due_at)
+        INSERT INTO deliveries (contact_id, purpose, farewell, title, body, created_at, due_at)
         SELECT id, 'notice', true, %s, %s, at, at FROM from_millis(%s) AS at, unnest(%s::integer[]) AS id
         """,
         (title, body, now, list(contact_ids)),

@@ -45,6 +45,28 @@ def test_contacts_are_added_changed_and_listed_without_their_urls(run, webhook):
     assert len(run("contact", "list")) == 1
 
 
+def test_a_daughter_is_one_person_in_one_circle_until_she_is_revoked(run, family, new_family, webhook):
+    bea = new_family("Bea")
+    run("contact", "add", "Carer", "--url", webhook.url("carer"), "--duty", "Mon-Fri 9-17")
+    run(
+        "contact", "add", "Anna", "--url", webhook.url("anna"), "--resident", family.resident, "--duty", "sat"
+    )
+    run("user", "add", "anna@example.org", "Anna", "--resident", family.resident)
+    run("circle", "add", family.resident, 2, "--place", 1)
+    assert [row["duty"] for row in run("contact", "list")] == ["mon,tue,wed,thu,fri 09:00-17:00", "sat"]
+
+    def circle(resident):
+        return [row["name"] for row in run("circle", "list", resident)]
+
+    assert (circle(family.resident), circle(bea.resident)) == (["Anna", "Carer"], ["Carer"])
+    run("circle", "set", 2, "everyone")
+    run("circle", "remove", bea.resident, 1)
+    assert circle(bea.resident) == ["Anna"]
+    run("user", "revoke", "anna@example.org")
+    assert [row["name"] for row in run("contact", "list")] == ["Carer"]
+    run("resident", "move", bea.resident, "--home", family.home)
+
+
 def test_a_team_keeps_its_homes_clock_until_told_otherwise(run, db):
     assert run("contact", "hours") == [{"timezone": "Europe/London", "digest_at": "08:00:00"}]
     run("contact", "hours", "--digest-at", "9")
