@@ -82,12 +82,12 @@ def _carry_rooms(db: Connection, old_home_id: int, home_id: int) -> list[int]:
     """Each old room's number in the new home, by name. Those that it lacks are added, as dropped."""
     households.lock_home(db, home_id)
     old, had = households.rooms(db, old_home_id), {room.name for room in households.rooms(db, home_id)}
-    missing = [room for room in old if room.name not in had]
+    missing = [room for room in old if room.name not in had and not room.merged]
     households.add_rooms(db, home_id, [room.name for room in missing])
     for room in missing:
         query = "UPDATE rooms SET dropped = true, kind = %s WHERE home_id = %s AND name = %s"
         db.execute(query, (room.kind.value, home_id, room.name))
-    numbers = {room.name: room.number for room in households.rooms(db, home_id)}
+    numbers = {room.name: room.number for room in households.rooms(db, home_id) if not room.merged}
     return [numbers[room.name] for room in old]
 
 
@@ -98,6 +98,6 @@ def _renumber_minutes(db: Connection, resident_id: int, numbers: list[int], room
     rows = []
     for date, old in db.execute("SELECT date, minutes FROM days WHERE resident_id = %s", (resident_id,)):
         minutes = np.zeros((len(old), first_room + room_count))
-        minutes[:, columns[: len(old[0])]] = old
+        np.add.at(minutes.T, columns[: len(old[0])], np.transpose(old))  # merged rooms share a column
         rows.append((minutes.tolist(), resident_id, date))
     db.cursor().executemany("UPDATE days SET minutes = %s WHERE resident_id = %s AND date = %s", rows)
