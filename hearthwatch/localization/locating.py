@@ -7,7 +7,16 @@ from numpy.typing import NDArray
 
 from hearthwatch.domain.scans import Scans
 from hearthwatch.errors import InputError
-from hearthwatch.localization.method import Estimates, Model, Readings, align, join, settled_until
+from hearthwatch.localization.healing.stage import Mended, mended
+from hearthwatch.localization.method import (
+    FRESH_STATE,
+    Estimates,
+    Model,
+    Readings,
+    align,
+    join,
+    settled_until,
+)
 from hearthwatch.localization.stages import StageStates, estimate_live, estimate_settled
 
 STEP = 8192  # scans given to the model at a time, which bounds its working memory
@@ -18,8 +27,12 @@ def locate(
     chunks: Iterable[Scans],
     settled: bool = False,
     progress: Callable[[int, int], object] = lambda done, total: None,
+    on_mended: Callable[[Mended], object] = lambda mended: None,
 ) -> tuple[NDArray[np.int64], Estimates]:
-    """The time and estimate of each scan, in the order given. The model sees the scans in order of time."""
+    """The time and estimate of each scan, in the order given. The model sees the scans in order of time.
+
+    `on_mended` is called at the end if new access points are standing in for the model's.
+    """
     readings = _aligned(model, chunks)
     count = len(readings)
     order = np.argsort(readings.times, kind="stable")
@@ -29,14 +42,16 @@ def locate(
         np.empty((count, len(model.rooms)), np.float32),
         np.empty(count, np.bool_),
     )
-    done = 0
-    for rows, part in (_settled if settled else _live)(model, readings, order):
+    done, healing = 0, FRESH_STATE
+    for rows, part, states in (_settled if settled else _live)(model, readings, order):
         whole.presence[rows] = part.presence[: len(rows)]
         whole.probability[rows] = part.probability[: len(rows)]
         whole.scores[rows] = part.scores[: len(rows)]
         whole.radio_changed[rows] = part.radio_changed[: len(rows)]
-        done += len(rows)
+        done, healing = done + len(rows), states.healing
         progress(done, count)
+    if found := mended(healing):
+        on_mended(found)
     return readings.times, whole
 
 
@@ -49,17 +64,17 @@ def _aligned(model: Model, chunks: Iterable[Scans]) -> Readings:
 
 def _live(
     model: Model, readings: Readings, order: NDArray[np.intp]
-) -> Iterator[tuple[NDArray[np.intp], Estimates]]:
+) -> Iterator[tuple[NDArray[np.intp], Estimates, StageStates]]:
     states = StageStates()
     for start in range(0, len(order), STEP):
         rows = order[start : start + STEP]
         estimates, states = estimate_live(model, states, readings[rows])
-        yield rows, estimates
+        yield rows, estimates, states
 
 
 def _settled(
     model: Model, readings: Readings, order: NDArray[np.intp]
-) -> Iterator[tuple[NDArray[np.intp], Estimates]]:
+) -> Iterator[tuple[NDArray[np.intp], Estimates, StageStates]]:
     """Rows whose answers can no longer change, with estimates that start with theirs."""
     states, start = StageStates(), 0
     for end in range(STEP, len(order) + STEP, STEP):
@@ -69,5 +84,5 @@ def _settled(
         is_last = end >= len(order)
         if final or is_last:
             estimates, states = estimate_settled(model, states, readings[rows], final)
-            yield rows if is_last else rows[:final], estimates
+            yield rows if is_last else rows[:final], estimates, states
             start += final

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -36,6 +37,8 @@ class Readings:
     rssi: NDArray[np.int8]  # (n, m) dBm, or NOT_HEARD
     strangers: NDArray[np.int16]  # (n,) how many access points were heard that the model does not know
     off_wrist: NDArray[np.bool_]  # (n,)
+    first_stranger: NDArray[np.int64]  # (n,) where those strangers begin in the next
+    stranger_pool: NDArray[np.int64]  # each is a key and a reading: see `stranger_key` and `stranger_dbm`
     earlier: EarlierScans = _NO_EARLIER_SCANS  # from `slide_window`; a selection of rows has none
 
     def series(self) -> NDArray[np.int8]:
@@ -49,11 +52,23 @@ class Readings:
         """(k + n,) the times of `series`."""
         return np.concatenate([np.frombuffer(self.earlier.times, np.int64), self.times])
 
+    def strangers_of(self, scan: int) -> dict[int, int]:
+        """dBm by key."""
+        heard = self.stranger_pool[self.first_stranger[scan] :][: self.strangers[scan]]
+        return {stranger_key(stranger): stranger_dbm(stranger) for stranger in heard.tolist()}
+
     def __len__(self) -> int:
         return len(self.times)
 
     def __getitem__(self, rows: slice | NDArray[np.bool_] | NDArray[np.intp]) -> "Readings":
-        return Readings(self.times[rows], self.rssi[rows], self.strangers[rows], self.off_wrist[rows])
+        return Readings(
+            self.times[rows],
+            self.rssi[rows],
+            self.strangers[rows],
+            self.off_wrist[rows],
+            self.first_stranger[rows],
+            self.stranger_pool,
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -115,20 +130,34 @@ def permille(probability: NDArray[np.float32]) -> NDArray[np.int16]:
 
 def align(scans: Scans, access_points: NDArray[np.int64]) -> Readings:
     """The scans with a column for each of `access_points`, in the order in which they were given."""
-    rssi = np.empty((len(scans), len(access_points)), np.int8)
-    strangers = np.empty(len(scans), np.int16)
-    _align(scans.access_points, scans.rssi, access_points, rssi, strangers)
-    return Readings(scans.times, rssi, strangers, scans.off_wrist)
+    count = len(scans.times)
+    rssi = np.empty((count, len(access_points)), np.int8)
+    strangers, firsts = np.empty(count, np.int16), np.empty(count, np.int64)
+    pool = _align(scans.access_points, scans.rssi, access_points, rssi, strangers, firsts)
+    return Readings(scans.times, rssi, strangers, scans.off_wrist, firsts, pool)
 
 
 def join(parts: Sequence[Readings]) -> Readings:
     """One or more readings of the same access points, end to end."""
+    starts = accumulate((len(part.stranger_pool) for part in parts), initial=0)
     return Readings(
         np.concatenate([part.times for part in parts]),
         np.concatenate([part.rssi for part in parts]),
         np.concatenate([part.strangers for part in parts]),
         np.concatenate([part.off_wrist for part in parts]),
+        np.concatenate([part.first_stranger + start for part, start in zip(parts, starts, strict=False)]),
+        np.concatenate([part.stranger_pool for part in parts]),
     )
+
+
+@kernel()
+def stranger_key(stranger: int) -> int:
+    return stranger >> 8
+
+
+@kernel()
+def stranger_dbm(stranger: int) -> int:
+    return -(stranger & 0xFF)
 
 
 @kernel()
@@ -144,7 +173,9 @@ def _align(
     known: NDArray[np.int64],
     rssi: NDArray[np.int8],
     strangers: NDArray[np.int16],
-) -> None:
+    firsts: NDArray[np.int64],
+) -> NDArray[np.int64]:
+    """Fill the last three arrays, and give the pool of strangers."""
     columns = np.searchsorted(known, heard)
     for i in range(len(heard)):
         if columns[i] == len(known) or known[columns[i]] != heard[i]:
@@ -157,3 +188,11 @@ def _align(
                 rssi[scan, columns[i]] = dbm[scan, i]
             elif dbm[scan, i] != NOT_HEARD:
                 strangers[scan] += 1
+    pool, filled = np.empty(strangers.sum(), np.int64), 0
+    for scan in range(len(dbm)):
+        firsts[scan] = filled
+        for i in range(len(heard) if strangers[scan] else 0):
+            if columns[i] < 0 and dbm[scan, i] != NOT_HEARD:
+                pool[filled] = heard[i] << 8 | -np.int64(dbm[scan, i])
+                filled += 1
+    return pool

@@ -32,7 +32,15 @@ def slide_window(model: Model, state: bytes, readings: Readings, final: int) -> 
     rows = slice(held + final - kept, held + final)
     times, rssi = earlier.times + readings.times.tobytes(), earlier.rssi + readings.rssi.tobytes()
     return (
-        Readings(readings.times, readings.rssi, readings.strangers, readings.off_wrist, earlier),
+        Readings(
+            readings.times,
+            readings.rssi,
+            readings.strangers,
+            readings.off_wrist,
+            readings.first_stranger,
+            readings.stranger_pool,
+            earlier,
+        ),
         times[rows.start * _TIME_BYTES : rows.stop * _TIME_BYTES]
         + rssi[rows.start * columns : rows.stop * columns],
     )

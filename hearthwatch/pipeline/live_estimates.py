@@ -58,8 +58,8 @@ class LiveEstimator:
         self, sender: Sender, home: HomeModel, row_at: int, scans: Scans
     ) -> tuple[bytes, NDArray[np.int16]]:
         state = sender.state
-        before = StageStates(state.window_state, state.method_state)
-        estimates, (state.window_state, state.method_state) = estimate_live(
+        before = StageStates(state.healing_state, state.window_state, state.method_state)
+        estimates, (state.healing_state, state.window_state, state.method_state) = estimate_live(
             home.model,
             before if state.model_id == home.id else StageStates(),
             align(scans, home.model.access_points),

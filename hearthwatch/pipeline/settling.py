@@ -38,6 +38,7 @@ class Progress(msgspec.Struct, frozen=True, array_like=True, tag=1):
     stay_state: bytes = b""
     window_state: bytes = FRESH_STATE
     evidence_state: bytes = b""
+    healing_state: bytes = FRESH_STATE
 
 
 def settle_due(db: Connection, models: ModelCache, now: int, hurry: bool = False) -> JobOutcome:
@@ -131,7 +132,7 @@ def _settle(
         return segment_entries(times[:count], marks[:count], presence, resident.habit, before.stay_state)
 
     progress = msgspec.msgpack.encode(
-        Progress(model_id, states.method, stays_of(final).state, states.window, early.state)
+        Progress(model_id, states.method, stays_of(final).state, states.window, early.state, states.healing)
     )
     # The stay that was open may now reach across the time before this period.
     changed_from = min([period.start, *stays_of(0).stays.end.tolist()])
@@ -155,7 +156,10 @@ def _presences(
     before: Progress,
 ) -> tuple[NDArray[np.int16], int | None, StageStates]:
     """The presence of those `rows` of the parts, end to end, and the model and its states at `until`."""
-    model_id, states = before.model_id, StageStates(before.window_state, before.method_state)
+    model_id, states = (
+        before.model_id,
+        StageStates(before.healing_state, before.window_state, before.method_state),
+    )
     presence, start = np.empty(len(rows), np.int16), 0
     while start < len(rows):  # once for each model that was in force
         home, replaced_at = models.in_force(db, resident.newest_model_id, int(times[start]))

@@ -6,14 +6,17 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Annotated
 
+import numpy as np
 import typer
 
+from hearthwatch.domain.access_points import access_point_name
 from hearthwatch.domain.presence import presence_names
 from hearthwatch.domain.scans import NOT_HEARD, Scans
 from hearthwatch.errors import InputError
 from hearthwatch.files.scans import read_scans
 from hearthwatch.files.writing import iso_times, write_estimates
 from hearthwatch.localization import locating
+from hearthwatch.localization.healing.stage import Mended
 from hearthwatch.localization.method import Model, align, permille
 from hearthwatch.localization.methods import with_window
 from hearthwatch.localization.model_file import load_model
@@ -43,14 +46,27 @@ def locate(
         chunks = _of_this_home(
             scans, read_scans(with_bar(bars, scans), timezone, hints_of(column, date_order)), home
         )
+        mendings: list[Mended] = []
         task = bars.add_task("Locating", total=None)
         times, estimates = locating.locate(
-            home, chunks, settled, lambda done, total: bars.update(task, completed=done, total=total)
+            home,
+            chunks,
+            settled,
+            lambda done, total: bars.update(task, completed=done, total=total),
+            mendings.append,
         )
     names = presence_names(home.rooms)
     write_estimates(
         sys.stdout, times, names, estimates.presence, permille(estimates.probability), home.coordinates
     )
+    for since_ms, replacements in mendings:
+        pairs = ", ".join(
+            f"{access_point_name(key)} for {access_point_name(home.access_points.item(old))} ({gain:+} dB)"
+            for old, key, gain in replacements
+        )
+        print(
+            f"new router: since {iso_times(np.array([since_ms]))[0]}, locating uses {pairs}.", file=sys.stderr
+        )
     if estimates.radio_changed.any():
         (since,) = iso_times(times[estimates.radio_changed].min(keepdims=True))
         print(

@@ -110,8 +110,8 @@ def test_replaced_routers_ask_for_a_new_survey_and_are_no_outing(model):
     day = scans((KITCHEN, 60), ({"new A": -45, "new B": -70}, 720), every=MINUTE)
     estimates = locate(model, [day])[1]
     assert {presence_names(model.rooms)[at] for at in estimates.presence[61:]} == {"unknown"}
-    assert not estimates.radio_changed[: 60 + 2 * HOUR // MINUTE].any()
-    assert estimates.radio_changed[-1]
+    assert not estimates.radio_changed[: 60 + HOUR // MINUTE].any()
+    assert estimates.radio_changed[60 + 2 * HOUR // MINUTE :].all()
 
 
 def test_ten_thousand_passing_access_points_leave_the_model_and_the_state_small(model):

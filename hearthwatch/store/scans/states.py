@@ -56,6 +56,7 @@ class ResidentState:
     radio_changed: Flag
     model_id: Int4
     evidence_state: Blob
+    healing_state: Blob
     window_state: Blob
     method_state: Blob
     stay_state: Blob
