@@ -1,7 +1,8 @@
 """The default method: a filter over rooms that knows how much time has passed, and whether the wearer moved.
 
-A scan passes through `recent_readings` (what changed since the last few), `spots` and `network` (which
-rooms it suggests), `room_filter` and `away_and_drift` (away, a changed radio). `kernel` joins them.
+`training` fits the `spots` of a `radio_map`. `kernel` asks `away_and_drift` whether a scan hears the home,
+and `one_scan` then passes it through `recent_readings` (what changed since the last few), `spots` (which
+rooms it suggests), `likeliest_spot` (how well it fits) and `room_filter`. `answers` names the place.
 """
 
 from hearthwatch.localization.tracker.model import Tracker, restore

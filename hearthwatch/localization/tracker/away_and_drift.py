@@ -2,7 +2,8 @@
 
 The home also goes unheard when its routers fail, which leaves the usual strangers, and when they are
 replaced, which turns them into strangers. Neither of those counts of strangers is evidence of being away,
-unless the home also knew access points that cannot all have been its own.
+unless the home also knew access points that cannot all have been its own. A watch that lists only the
+strongest few gives the same count everywhere, so for it a full list of strangers is the evidence.
 """
 
 import math
@@ -21,6 +22,8 @@ COMPANION_SHARE = 0.15  # of the access points heard at home may travel along, s
 STRANGERS_TO_A_COMPANION = 3
 HOME_SCANS, ABSENT_SCANS = 50, 10  # over which access points are counted
 COUNT_TOLERANCE = 0.25
+LEAST_LIST, SHORT_LIST = 2.5, 8  # care watches list from three to six access points
+LIST_SCANS = 500  # over which the longest list is forgotten, since the watch may be another
 
 TROUBLE_TIME = 4 * HOUR  # the flag rises after most of this without a fit, longer than a visit to the shed
 TROUBLE_LONGEST_STEP = 30 * MINUTE  # a longer silence says no more about the radio
@@ -28,13 +31,16 @@ TROUBLE_RISES, TROUBLE_FALLS = 0.6, 0.3
 
 
 @step
-def whereabouts(memory: Record, time: int, known: int, strangers: int, has_neighbours: bool) -> int:
-    """HOME, BLINK, LOST or GONE, for a scan that heard so many of the model's access points and of others."""
+def whereabouts(
+    memory: Record, time: int, known: int, strangers: int, surveyed: int, has_neighbours: bool
+) -> int:
+    """HOME, BLINK, LOST or GONE, for a scan that heard so many surveyed access points and so many others."""
     if known > min(COMPANION_SHARE * memory.home_known, strangers / STRANGERS_TO_A_COMPANION):
         memory.absent = memory.away = False
         memory.home_scans = min(memory.home_scans + 1, HOME_SCANS)
         memory.home_known += (known - memory.home_known) / memory.home_scans
         memory.home_strangers += (strangers - memory.home_strangers) / memory.home_scans
+        memory.longest_list = max(known + strangers, memory.longest_list * (1 - 1 / LIST_SCANS))
         return HOME
 
     if not memory.absent:
@@ -47,7 +53,7 @@ def whereabouts(memory: Record, time: int, known: int, strangers: int, has_neigh
     if waited >= LONGEST_QUIET_OUTING and not memory.travelled:
         memory.away, memory.trouble = False, 1.0
     elif waited >= RESTART_TIME and (memory.travelled or not memory.radio_changed):
-        memory.away |= _is_elsewhere(memory)
+        memory.away |= _is_elsewhere(memory) or _fills_a_short_list(memory, surveyed)
     if memory.away:
         return GONE
     return BLINK if waited < BLINK_TIME and time - memory.filtered_at < BLINK_GAP else LOST
@@ -62,6 +68,13 @@ def check_radio(memory: Record, time: int, where: int, off_wrist: bool) -> None:
         poor_fit = 1.0 if where == LOST else memory.poor_fit
         memory.trouble += (poor_fit - memory.trouble) * -math.expm1(-elapsed / TROUBLE_TIME)
         memory.radio_changed = memory.trouble > (TROUBLE_FALLS if memory.radio_changed else TROUBLE_RISES)
+
+
+@step
+def _fills_a_short_list(memory: Record, surveyed: int) -> bool:
+    """Whether strangers take every place in a list that is too short for the access points of the home."""
+    is_short = memory.longest_list < min(surveyed - 1, SHORT_LIST)
+    return bool(is_short and memory.absent_strangers > max(memory.longest_list - 0.5, LEAST_LIST))
 
 
 @step

@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 from hearthwatch.errors import InputError
 from hearthwatch.localization.method import Estimates, Readings
 from hearthwatch.localization.model_file import checked
-from hearthwatch.localization.tracker.kernel import EstimateArrays, RadioMap, ReadingArrays, estimate
-from hearthwatch.localization.tracker.network import FEATURES
+from hearthwatch.localization.tracker.first_release import upgrade_parameters, upgrade_state
+from hearthwatch.localization.tracker.kernel import EstimateArrays, ReadingArrays, estimate
+from hearthwatch.localization.tracker.radio_map import RadioMap
 from hearthwatch.localization.tracker.spots import COLUMNS
 from hearthwatch.localization.tracker.state import state_size
 from hearthwatch.localization.windows import LONGEST_WINDOW, check_range
@@ -51,8 +52,10 @@ class Tracker:
         n, m, r = len(readings.times), len(self.access_points), len(self.rooms)
         size = state_size(m, r)
         after = bytearray(state or size)  # a fresh state is all zeros
-        if len(after) != size or readings.rssi.shape != (n, m):  # the kernel checks no bounds
-            raise ValueError("the state or the readings belong to another model")
+        if len(after) != size:
+            after = upgrade_state(state, m, r)
+        if readings.rssi.shape != (n, m):  # the kernel checks no bounds
+            raise ValueError("the readings belong to another model")
         given = ReadingArrays(
             _plain(readings.times),
             readings.series(),
@@ -76,8 +79,8 @@ def restore(
     parameters: Mapping[str, NDArray[Any]],
 ) -> Tracker:
     m, r = len(access_points), len(rooms)
+    parameters = upgrade_parameters(parameters)
     weights = checked(parameters, "spot_weights", np.float32, r, None)
-    hidden = checked(parameters, "hidden", np.float32, FEATURES * m + 1, None)
     usually_heard = float(checked(parameters, "usually_heard", np.float64))
     window = int(checked(parameters, "window", np.int64))
     check_range("window", window, 1, LONGEST_WINDOW)
@@ -86,11 +89,10 @@ def restore(
     radio = RadioMap(
         checked(parameters, "spots", np.int8, m, COLUMNS, weights.size),
         weights,
-        hidden,
-        checked(parameters, "output", np.float32, hidden.shape[1] + 1, r),
         checked(parameters, "doors", np.float32, r + 1, r + 1),
         usually_heard,
         bool(checked(parameters, "has_neighbours", np.bool_)),
+        float(checked(parameters, "scans_a_room", np.float64)),
     )
     return Tracker(rooms, access_points, coordinates, radio, window)
 

@@ -1,6 +1,9 @@
 """The filter. Its hidden state is a place, and whether the wearer is still or moving. Only movers hop.
 
 The r + 1 places are the rooms and then `unknown`. A belief is (2, r + 1), still and then moving.
+
+How readily a mover hops is each resident's own. It is learnt by online expectation-maximisation (Cappé 2011):
+the expected number of hops is carried forward beside the belief, so one that later scans refute is uncounted.
 """
 
 import math
@@ -9,27 +12,37 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hearthwatch.clock import SECOND
-from hearthwatch.localization.tracker.state import Floats, step
+from hearthwatch.localization.tracker.state import Floats, State, step
 
 STILL, MOVING = 0, 1
 RISE, REST, HOP, ROAM = range(CHANCES := 4)  # the chances that make up one transition
 
-STILL_SECONDS = 400.0  # the mean time until someone still gets up
-MOVING_SECONDS = 150.0  # and until someone moving settles
-HOP_SECONDS = 8.0  # for a walker to reach the next room
+STILL_SECONDS = 550.0  # the mean time until someone still gets up
+MOVING_SECONDS = 270.0  # and until someone moving settles
+HOP_SECONDS = 15.0  # for a walker to reach the next room
 ROAM_SECONDS = 20.0  # and any room
 DOORWAY_SECONDS = 15  # two labels this close in a survey show that their rooms adjoin
 UNKNOWN_ODDS = 0.01  # of walking into an unsurveyed place, against any one room
 
+FIRST_SHARE, FIRST_OPENINGS = (
+    0.2,
+    2.0,
+)  # a new resident is taken to have hopped at this share of so many openings
+RECENT_OPENINGS = 150.0  # over which that share is averaged
+# Noise passes for hops, most of all where real ones are rare, so a low share is believed to be lower still.
+RESTLESS_SHARE, SHARE_POWER = 0.6, 1.6  # from this share up, every opening is taken
+LEAST_READINESS = 0.015  # however long someone has stayed put
+
 PACE_LOW, PACE_HIGH = 0.4, 1.0  # the changes of a watch surely at rest, and surely being carried about
-WALKING_CHANGE = 1.5  # a scan's change (see `traces.follow`) from which a new room is fully plausible
-MOVING_CHANGE = 0.8  # the change at which still and moving are equally likely
-MOVING_SLOPE = 1.5  # log-odds of moving for each unit of change beyond that
-MOVING_MOST = 4.0  # and their limit
-ECHO_SECONDS = 1.0  # scans closer than this largely repeat one another's noise
+WALKING_CHANGE = 0.9  # a scan's change (see `recent_readings.follow`) from which it is wholly a new view
+LEAST_CHANGE = 0.1  # two rooms may by chance sound alike
+MOVING_CHANGE = 0.5  # the change at which still and moving are equally likely
+MOVING_SLOPE = 1.3  # log-odds of moving for each unit of change beyond that
+MOVING_MOST = 6.0  # and their limit
+ECHO_SECONDS = 0.7  # scans closer than this largely repeat one another's noise
 FADING_SECONDS, FADING_BONUS = 30.0, 0.5  # scans further apart than this share no fading, and count for more
-STILL_WEIGHT = 0.7  # a still watch repeats its spot's own error
-LEAST_LIKELIHOOD = 1e-4  # so that no one scan can rule out a place
+STILL_WEIGHT = 0.22  # of a scan that has not changed, which repeats its spot's own error
+LEAST_LIKELIHOOD = 1e-5  # so that no one scan can rule out a place
 
 
 def fit_doors(times: NDArray[np.int64], labels: NDArray[np.int16], rooms: int) -> Floats:
@@ -65,14 +78,20 @@ def pace(change: float) -> float:
 
 
 @step
-def plan(seconds: float, change: float, chances: Floats) -> None:
-    """Write the chances of a transition that takes this long and changes the signal this much."""
+def plan(state: State, seconds: float, change: float, chances: Floats) -> float:
+    """Write the chances of a transition that takes this long and changes the signal this much.
+
+    Returns its opening: the chance of a hop by the most restless of movers.
+    """
     rate = 1 / STILL_SECONDS + 1 / MOVING_SECONDS
     mixed = (1 - math.exp(-seconds * rate)) / rate
+    opening = (1 - math.exp(-seconds / HOP_SECONDS)) * min((change + LEAST_CHANGE) / WALKING_CHANGE, 1.0)
+    share = (_sum(state.moves) + FIRST_SHARE * FIRST_OPENINGS) / (state.memory[0].openings + FIRST_OPENINGS)
     chances[RISE] = mixed / STILL_SECONDS
     chances[REST] = mixed / MOVING_SECONDS
-    chances[HOP] = (1 - math.exp(-seconds / HOP_SECONDS)) * min((change + 0.05) / WALKING_CHANGE, 1.0) ** 2
+    chances[HOP] = opening * min(LEAST_READINESS + (share / RESTLESS_SHARE) ** SHARE_POWER, 1.0)
     chances[ROAM] = 1 - math.exp(-seconds / ROAM_SECONDS)
+    return opening
 
 
 @step
@@ -80,33 +99,49 @@ def weigh(evidence: Floats, weight: float, change: float, compared: int, likelih
     """Write a scan's (2, r + 1) likelihood, from each place's log evidence, of which the greatest is 0."""
     log_odds = MOVING_SLOPE * (change - MOVING_CHANGE) * math.sqrt(compared)
     moving = math.exp(min(max(log_odds, -MOVING_MOST), MOVING_MOST))
+    weight *= STILL_WEIGHT + (1 - STILL_WEIGHT) * min(change / WALKING_CHANGE, 1.0) ** 2
     for place in range(len(evidence)):
-        likelihood[STILL, place] = math.exp(STILL_WEIGHT * weight * evidence[place]) + LEAST_LIKELIHOOD
-        likelihood[MOVING, place] = (math.exp(weight * evidence[place]) + LEAST_LIKELIHOOD) * moving
+        likelihood[STILL, place] = math.exp(np.float32(weight * evidence[place])) + LEAST_LIKELIHOOD
+        likelihood[MOVING, place] = likelihood[STILL, place] * moving
 
 
 @step
-def forward(belief: Floats, doors: Floats, chances: Floats, likelihood: Floats) -> None:
-    """Carry a belief through one transition (rise, hop, rest) and one scan."""
-    places = len(doors)
-    movers = np.empty(places, np.float32)
+def forward(
+    state: State, doors: Floats, opening: float, chances: Floats, likelihood: Floats, movers: Floats
+) -> None:
+    """Carry the belief and the moves through one transition and one scan. `movers` is (2, r + 1) space."""
+    belief, moves, memory, places = state.belief, state.moves, state.memory[0], len(doors)
+    rise, rest, hop, roam = chances[RISE], chances[REST], chances[HOP], chances[ROAM]
     for place in range(places):
-        movers[place] = belief[MOVING, place] + belief[STILL, place] * chances[RISE]
+        movers[0, place] = belief[MOVING, place] + belief[STILL, place] * rise
+        movers[1, place] = moves[MOVING, place] + moves[STILL, place] * rise
+    moved = 0.0
     for place in range(places):
-        arrived = movers[place] * (1.0 - chances[HOP])
+        hopped = hopped_moves = 0.0
         for source in range(places):
-            arrived += movers[source] * _hop(doors[source, place], chances[HOP], chances[ROAM], place, places)
-        still = belief[STILL, place] * (1 - chances[RISE]) + arrived * chances[REST]
-        belief[STILL, place] = still * likelihood[STILL, place]
-        belief[MOVING, place] = arrived * (1 - chances[REST]) * likelihood[MOVING, place]
-    normalise(belief)
+            chance = _hop(doors[source, place], hop, roam, place, places)
+            hopped += movers[0, source] * chance
+            hopped_moves += movers[1, source] * chance
+        arrived = movers[0, place] * (1 - hop) + hopped
+        arrived_moves = movers[1, place] * (1 - hop) + hopped_moves + hopped  # each hop adds one
+        still, moving = likelihood[STILL, place], likelihood[MOVING, place]
+        belief[STILL, place] = (belief[STILL, place] * (1 - rise) + arrived * rest) * still
+        moves[STILL, place] = (moves[STILL, place] * (1 - rise) + arrived_moves * rest) * still
+        belief[MOVING, place] = arrived * (1 - rest) * moving
+        moves[MOVING, place] = arrived_moves * (1 - rest) * moving
+        moved += arrived * (rest * still + (1 - rest) * moving)
+
+    total = _sum(belief)
+    kept = 1 - opening * moved / total / RECENT_OPENINGS
+    memory.openings = kept * (memory.openings + opening * moved / total)
+    _scale(belief, 1 / total)
+    _scale(moves, kept / total)
 
 
 @step
-def backward(future: Floats, doors: Floats, chances: Floats, likelihood: Floats) -> None:
-    """The transpose of `forward`: carry later scans' likelihood back through one scan and transition."""
+def backward(future: Floats, doors: Floats, chances: Floats, likelihood: Floats, arrived: Floats) -> None:
+    """The transpose of `forward`: carry later likelihoods back one scan. `arrived` is (r + 1,) space."""
     places = len(doors)
-    arrived = np.empty(places, np.float32)
     for place in range(places):
         future[STILL, place] *= likelihood[STILL, place]
         moving = future[MOVING, place] * likelihood[MOVING, place]
@@ -117,18 +152,23 @@ def backward(future: Floats, doors: Floats, chances: Floats, likelihood: Floats)
             mover += arrived[place] * _hop(doors[source, place], chances[HOP], chances[ROAM], place, places)
         future[STILL, source] = future[STILL, source] * (1 - chances[RISE]) + mover * chances[RISE]
         future[MOVING, source] = mover
-    normalise(future)
+    _scale(future, 1 / _sum(future))
 
 
 @step
-def normalise(belief: Floats) -> None:
-    """Scale to a sum of 1. Nothing reaches 0, from which it could not return."""
+def _sum(belief: Floats) -> float:
     total = 0.0
     for place in range(belief.shape[1]):
         total += belief[STILL, place] + belief[MOVING, place]
+    return total
+
+
+@step
+def _scale(belief: Floats, factor: float) -> None:
+    """Nothing reaches 0, from which it could not return."""
     for place in range(belief.shape[1]):
-        belief[STILL, place] = max(belief[STILL, place] / total, 1e-15)
-        belief[MOVING, place] = max(belief[MOVING, place] / total, 1e-15)
+        belief[STILL, place] = max(belief[STILL, place] * factor, 1e-15)
+        belief[MOVING, place] = max(belief[MOVING, place] * factor, 1e-15)
 
 
 @step

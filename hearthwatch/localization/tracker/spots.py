@@ -1,185 +1,146 @@
-"""A room as a mixture of spots. At each, an access point has a chance of being heard and a Student-t signal.
+"""A room as a mixture of spots, each with a mean signal and a chance of being heard for every access point.
 
-Unlike the network, spots can say that a scan fits no room at all, and by how much a watch reads high.
+A scan is a spot's means, plus a shade common to all its readings (an arm or a body in the way), plus noise.
+An access point that it does not list is not absent, but weaker than the limit of what it could have listed.
 """
 
 import math
 
 import numpy as np
+from numpy import float32
 from numpy.typing import NDArray
 
 from hearthwatch.domain.scans import NOT_HEARD
-from hearthwatch.localization.tracker.recent_readings import (
-    FLOOR_DBM,
-    IGNORED,
-    count_miss,
-    count_stray,
-    has_moved,
-    is_dead,
-    is_stale,
-)
-from hearthwatch.localization.tracker.state import Floats, Record, Records, step
+from hearthwatch.localization.tracker.recent_readings import FLOOR_DBM, IGNORED
+from hearthwatch.localization.tracker.state import Floats, step
 
-# A table of spots is (m, COLUMNS, r × spots a room) bytes, with these along its second axis.
-MEAN, SHARPNESS, HEARD, MISSED, CHANCE = range(COLUMNS := 5)
-_SHARPNESS_UNIT = np.float32(1 / 1024)  # of 1 / (spread × √freedom)
-_LOG_UNIT = 1 / 16  # of HEARD and MISSED
-_CHANCE_UNIT = 1 / 100
-_TINY = 1e-37  # a product that starts here has the whole range of a float32 to grow in
+# A table of spots is (m, COLUMNS, r × spots a room) bytes, with dBm and per cent along its second axis.
+MEAN, CHANCE = range(COLUMNS := 2)
 
-FREEDOM = 5
-DRIFT_DB = 5.0  # added to every spread: another day, posture or watch moves signal more than a survey shows
-HEARING_WEIGHT = 0.7  # misses come in runs, so each is less than a whole observation
-CHANCE_LIMITS = (0.01, 0.9)
-INDEPENDENT_READINGS = 5  # beyond this many in a scan, access points share masts and walls
-SCANS_A_SPOT = 15
+NOISE_DB = 8.0  # of a reading about its spot's mean, on another day and in another posture
+SHADE_DB = 6.0  # of a whole scan
+FAR_DB = 15.0  # beyond this a reading's cost grows only in proportion, and a miss's not at all
+HEARING_LOG_ODDS = 0.5  # for hearing what a spot always hears, and against missing it
+INDEPENDENT_READINGS, CROWDING = 9, 0.75  # more than so many share masts and walls: the power of the discount
+
+BELOW_LIST_DB = 8  # how far under the weakest of a full list a survey's unlisted access point is taken to be
+UNHEARD_DBM, UNHEARD_SCANS = -95, 0.3  # a room's mean starts from this much of a faint reading
 MOST_SCANS = 1500  # of a room; more do not move the spots
-PRIOR_SCANS = 2  # each spot leans on its room by this many scans
+PRIOR_SCANS = 2  # a spot's chances lean on its room's by this many scans
 CLUSTERING_ROUNDS = 12
 
-MISFIT_DB = 6.0
-FAINT_DBM, CLEAR_DBM = -95, -75  # a signal's say in the misfit rises between these
-MOVED_HARM = 2.5  # against a dead access point's, since others that moved less go unnoticed
-OUTLIER_DB = 8.0
-OFFSET_PRIOR_SCANS, OFFSET_MOST_SCANS = 20.0, 60.0  # of walking
-MOST_OFFSET_DB = 12.0  # watches differ by less; a larger shift is another place
+_SQUARES_A_PERCENT = 2 * NOISE_DB**2 * HEARING_LOG_ODDS / 100
+_TAIL = 16  # see `_fade`
 
 
 def fit_spots(
-    rooms: list[NDArray[np.int8]], spots_a_room: int, random: np.random.Generator
+    scans: NDArray[np.int8],
+    is_full: NDArray[np.bool_],
+    labels: NDArray[np.int16],
+    spots_a_room: int,
+    random: np.random.Generator,
 ) -> tuple[NDArray[np.int8], Floats]:
-    """The table of spots and their (r, spots a room) weights, from each room's (n, m) trusted readings."""
-    tables, weights = zip(*(_fit_room(scans, spots_a_room, random) for scans in rooms), strict=True)
-    table = np.rint(np.concatenate(tables, axis=1)).clip(-127, 127).astype(np.int8)
-    return np.ascontiguousarray(table.transpose(2, 0, 1)), np.array(weights, np.float32)
+    """The table of spots and their (r, spots a room) weights, from (n, m) trusted readings.
+
+    `is_full` marks the scans that listed as many access points as usual, so may have had no room for more.
+    """
+    tables, weights = [], []
+    for room in range(int(labels.max()) + 1):
+        rows = np.flatnonzero(labels == room)
+        rows = rows[:: len(rows) // MOST_SCANS + 1]
+        dbm, listed = _fill_in(scans[rows], is_full[rows]), scans[rows] != NOT_HEARD
+        members = np.eye(spots_a_room)[:, _cluster(dbm, spots_a_room, random)]
+        size = members.sum(axis=1, keepdims=True)
+        means = np.where(size, members @ dbm / size.clip(min=1), dbm.mean(axis=0))
+        chances = (members @ listed + PRIOR_SCANS * listed.mean(axis=0)) / (size + PRIOR_SCANS)
+        tables.append([means, 100 * chances])
+        weights.append(np.sqrt(size[:, 0]) / np.sqrt(size).sum())  # where a surveyor lingered means little
+    table = np.rint(np.concatenate(tables, axis=1)).astype(np.int8)
+    return np.ascontiguousarray(table.transpose(2, 0, 1)), np.array(weights, float32)
 
 
-def _fit_room(
-    scans: NDArray[np.int8], spots: int, random: np.random.Generator
-) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    scans = scans[:: len(scans) // MOST_SCANS + 1]
+def _fill_in(scans: NDArray[np.int8], is_full: NDArray[np.bool_]) -> NDArray[np.float64]:
+    """One room's dBm with no gaps. The more often the room hears an access point, the less a miss says."""
     heard = (scans != NOT_HEARD) & (scans != IGNORED)
-    dbm = np.where(heard, scans, 0.0)
-    # One part-scan, faint and vague, stands in for an access point that the room never heard.
-    room_chance = ((scans != NOT_HEARD).sum(axis=0) + 0.5) / (len(scans) + 1)
-    room_mean = (dbm.sum(axis=0) + 0.3 * FAINT_DBM) / (heard.sum(axis=0) + 0.3)
-    room_variance = (((dbm - room_mean) ** 2 * heard).sum(axis=0) + DRIFT_DB**2) / (heard.sum(axis=0) + 1)
-
-    filled = np.where(heard, dbm, FLOOR_DBM + room_chance * (room_mean - FLOOR_DBM))
-    nearest = _cluster(filled, min(spots, max(len(scans) // SCANS_A_SPOT, 1)), random)
-    members = np.eye(spots)[:, nearest]
-    size, count = members.sum(axis=1), members @ heard
-    mean = (members @ dbm + room_mean) / (count + 1)
-    squares = members @ ((dbm - mean[nearest]) ** 2 * heard)
-    spread = np.sqrt((squares + PRIOR_SCANS * room_variance) / (count + PRIOR_SCANS) + DRIFT_DB**2)
-    chance = (members @ (scans != NOT_HEARD) + PRIOR_SCANS * room_chance) / (size[:, None] + PRIOR_SCANS)
-    limited = chance.clip(*CHANCE_LIMITS)
-    table = [
-        mean,
-        1 / (spread * math.sqrt(FREEDOM)) / _SHARPNESS_UNIT,
-        (HEARING_WEIGHT * np.log(limited) - np.log(spread / DRIFT_DB)) / _LOG_UNIT,
-        HEARING_WEIGHT * np.log1p(-limited) / _LOG_UNIT,
-        chance / _CHANCE_UNIT,
-    ]
-    return np.array(table), np.sqrt(size) / np.sqrt(size).sum()  # where a surveyor lingered means little
+    dbm, count = np.where(heard, scans, 0.0), heard.sum(axis=0)
+    usual = (dbm.sum(axis=0) + UNHEARD_SCANS * UNHEARD_DBM) / (count + UNHEARD_SCANS)
+    limit = np.where(is_full & heard.any(axis=1), dbm.min(axis=1) - BELOW_LIST_DB, FLOOR_DBM)
+    unlisted = np.minimum(limit[:, None], usual).clip(min=FLOOR_DBM)
+    chance = np.where(scans == IGNORED, 1, (scans != NOT_HEARD).mean(axis=0))
+    return np.where(heard, dbm, chance * usual + (1 - chance) * unlisted)
 
 
-def _cluster(points: NDArray[np.float64], clusters: int, random: np.random.Generator) -> NDArray[np.intp]:
-    """Each point's cluster, by k-means."""
-    centres = points[random.choice(len(points), clusters, replace=False)]
+def _cluster(points: NDArray[np.float64], most: int, random: np.random.Generator) -> NDArray[np.intp]:
+    """Each point's cluster, by k-means++."""
+    seeds = [points[random.integers(len(points))]]
+    distances = ((points - seeds[0]) ** 2).sum(axis=1)
+    while len(seeds) < most and distances.any():
+        seeds.append(random.choice(points, p=distances / distances.sum()))
+        distances = np.minimum(distances, ((points - seeds[-1]) ** 2).sum(axis=1))
+    centres = np.array(seeds)
     for _ in range(CLUSTERING_ROUNDS):
         nearest: NDArray[np.intp] = ((centres**2).sum(axis=1) - 2 * points @ centres.T).argmin(axis=1)
-        members = np.eye(clusters)[:, nearest]
+        members = np.eye(len(centres))[:, nearest]
         centres = members @ points / members.sum(axis=1, keepdims=True).clip(min=1)
     return nearest
 
 
 @step
-def score_spots(
-    table: NDArray[np.int8], weights: Floats, scan: NDArray[np.int8], offset: float, known: float, out: Floats
-) -> int:
-    """Write each room's log-likelihood, up to a constant, to `out`. Returns the likeliest spot."""
-    spots = table.shape[2]
-    tails, hearing = np.empty(spots, np.float32), np.empty(spots, np.int32)
-    for spot in range(spots):
-        tails[spot], hearing[spot] = _TINY, 0
+def measure_spots(
+    table: NDArray[np.int8], scan: NDArray[np.int8], offset: float, limit: float, sums: Floats
+) -> Floats:
+    """Each spot's cost: minus the log-likelihood of a trusted scan that lists nothing below `limit` dBm.
+
+    With the shade integrated out, k differences d cost (Σd² - (Σd)² / (k + noise² / shade²)) / 2 noise².
+    `sums` is (3, spots) space, of which the result is a row.
+    """
+    squares, total, count = sums[0], sums[1], sums[2]
+    sums.fill(0)
+    far, per_percent, heard = float32(FAR_DB), float32(_SQUARES_A_PERCENT), 0
     for i in range(len(scan)):
         if scan[i] == NOT_HEARD:
-            for spot in range(spots):
-                hearing[spot] += table[i, MISSED, spot]
+            dbm = float32(limit)
+            for spot in range(len(total)):
+                excess = max(min(dbm - float32(table[i, MEAN, spot]), float32(0)), -far)
+                squares[spot] += excess * excess + per_percent * float32(table[i, CHANCE, spot])
+                total[spot] += excess
+                count[spot] += float32(excess < 0)
         elif scan[i] != IGNORED:
-            dbm = np.float32(scan[i] - offset)
-            for spot in range(spots):
-                sharpness = np.float32(table[i, SHARPNESS, spot]) * _SHARPNESS_UNIT
-                distance = (dbm - np.float32(table[i, MEAN, spot])) * sharpness
-                tails[spot] *= np.float32(1) + distance * distance  # a product, so one logarithm a spot
-                hearing[spot] += table[i, HEARD, spot]
+            dbm, heard = float32(scan[i] - offset), heard + 1
+            for spot in range(len(total)):
+                difference = dbm - float32(table[i, MEAN, spot])
+                near = max(min(difference, far), -far)
+                huber = near * (difference + difference - near)
+                squares[spot] += huber - per_percent * float32(table[i, CHANCE, spot])
+                total[spot] += near
+    for spot in range(len(total)):
+        shade = total[spot] * total[spot] / (count[spot] + float32(heard + (NOISE_DB / SHADE_DB) ** 2))
+        squares[spot] = (squares[spot] - shade) / float32(2 * NOISE_DB**2)
+    return np.asarray(squares)
 
-    temper = min(1.0, math.sqrt(INDEPENDENT_READINGS / known))
-    best, most = 0, -1.0
+
+@step
+def score_rooms(costs: Floats, weights: Floats, usually_heard: float, evidence: Floats) -> int:
+    """Write each room's log-likelihood, up to a constant, and spoil `costs`. Returns the likeliest spot."""
+    discount, least = float32(min(INDEPENDENT_READINGS / usually_heard, 1.0) ** CROWDING), costs[0]
+    for spot in range(len(costs)):
+        least = min(least, costs[spot])
+    for spot in range(len(costs)):
+        costs[spot] = _fade(discount * (costs[spot] - least))
+    best, most = 0, float32(0)
     for room in range(len(weights)):
-        total = 1e-300
+        total = float32(1e-30)
         for place in range(weights.shape[1]):
             spot = room * weights.shape[1] + place
-            fit = hearing[spot] * _LOG_UNIT - (FREEDOM + 1) / 2 * (math.log(tails[spot]) - math.log(_TINY))
-            likelihood = weights[room, place] * math.exp(temper * fit)
+            likelihood = weights[room, place] * costs[spot]
             total += likelihood
             if likelihood > most:
                 best, most = spot, likelihood
-        out[room] = math.log(total)
+        evidence[room] = math.log(total)
     return best
 
 
 @step
-def misfit(traces: Records, table: NDArray[np.int8], spot: int, offset: float) -> float:
-    """How far the last scan lies from a spot, as a mean of log(1 + (difference / MISFIT_DB)²).
-
-    Misses are left out: a router that restarts must not move a sleeper out of the bedroom. Moved access
-    points count, or a home in which all had moved would fit well.
-    """
-    total, weight = 0.0, 1.0
-    for i in range(len(traces)):
-        if traces[i].last != NOT_HEARD and not is_stale(traces[i]):
-            dbm, mean = traces[i].last - offset, float(table[i, MEAN, spot])
-            say = _say(max(dbm, mean))
-            total += say * math.log(np.float32(1 + (dbm - mean) ** 2 * MISFIT_DB**-2))
-            weight += say
-    return total / weight
-
-
-@step
-def learn_offset(
-    memory: Record, table: NDArray[np.int8], spot: int, scan: NDArray[np.int8], evidence: float
-) -> None:
-    """Move the watch's offset toward the scan's robust mean difference from a spot."""
-    total, weight = 0.0, 0.5
-    for i in range(len(scan)):
-        if scan[i] != NOT_HEARD and scan[i] != IGNORED:
-            difference = scan[i] - memory.offset - table[i, MEAN, spot]
-            say = (table[i, CHANCE, spot] * _CHANCE_UNIT) ** 2 / (1 + (difference / OUTLIER_DB) ** 2)
-            total += say * difference
-            weight += say
-    memory.offset_scans = min(memory.offset_scans + evidence, OFFSET_MOST_SCANS)
-    offset = memory.offset + evidence * total / weight / (memory.offset_scans + OFFSET_PRIOR_SCANS)
-    memory.offset = min(max(offset, -MOST_OFFSET_DB), MOST_OFFSET_DB)
-
-
-@step
-def learn_losses(traces: Records, table: NDArray[np.int8], spot: int, offset: float, walked: float) -> float:
-    """Count the last scan's misses and strays. Returns the share of a spot's signal that is dead or moved."""
-    lost, whole = 0.0, 1e-9
-    for i in range(len(traces)):
-        chance = table[i, CHANCE, spot] * _CHANCE_UNIT
-        if traces[i].last == NOT_HEARD:
-            count_miss(traces[i], chance)
-        elif walked:
-            count_stray(traces[i], traces[i].last - offset - table[i, MEAN, spot], walked)
-        signal = chance * _say(float(table[i, MEAN, spot]))
-        whole += signal
-        lost += signal * (MOVED_HARM if has_moved(traces[i]) else is_dead(traces[i]))
-    return lost / whole
-
-
-@step
-def _say(dbm: float) -> float:
-    return min(max((dbm - FAINT_DBM) / (CLEAR_DBM - FAINT_DBM), 0.1), 1.0)
+def _fade(cost: float32) -> float32:
+    """About exp(-cost), with a heavier tail, and several times as quick."""
+    return float32(float32(_TAIL) / (float32(_TAIL) + min(cost, float32(1000)))) ** _TAIL

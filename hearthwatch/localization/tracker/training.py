@@ -7,10 +7,9 @@ from numpy.typing import NDArray
 
 from hearthwatch.domain.scans import NOT_HEARD, Survey
 from hearthwatch.errors import InputError
-from hearthwatch.localization.tracker.kernel import RadioMap
 from hearthwatch.localization.tracker.model import MOST_ACCESS_POINTS, Tracker
-from hearthwatch.localization.tracker.network import fit_network
-from hearthwatch.localization.tracker.recent_readings import follow_survey
+from hearthwatch.localization.tracker.radio_map import RadioMap
+from hearthwatch.localization.tracker.recent_readings import trusted_readings
 from hearthwatch.localization.tracker.room_filter import fit_doors
 from hearthwatch.localization.tracker.spots import fit_spots
 from hearthwatch.localization.windows import LONGEST_WINDOW, check_range
@@ -19,13 +18,10 @@ LEAST_SHARE = 0.05  # an access point is kept if some room hears it in this shar
 LEAST_HEARINGS = 2  # and more than once
 OWN_DBM = -60  # a walk through every room passes each of the home's own routers at least this closely
 LEAST_NEIGHBOURS = 2  # in a usual scan
-CHANGE_LIMITS = (0.05, 2.0)  # of a scan's weight in training
 
 _OPTION_RANGES = {
     "window": (1, LONGEST_WINDOW),
     "spots": (1, 64),
-    "units": (1, 1024),
-    "steps": (1, 100_000),
     "seed": (0, 2**63),
 }
 
@@ -33,9 +29,7 @@ _OPTION_RANGES = {
 @dataclass(frozen=True, slots=True)
 class Options:
     window: int = 5  # S
-    spots: int = 8  # in a room, at most
-    units: int = 40  # in the network's hidden layer
-    steps: int = 1500  # of training it
+    spots: int = 12  # in a room, at most
     seed: int = 0
 
     def __post_init__(self) -> None:
@@ -47,17 +41,14 @@ def train(survey: Survey, options: Options) -> Tracker:
     random, labels, rooms = np.random.default_rng(options.seed), survey.labels, len(survey.rooms)
     kept = _useful_access_points(survey)
     rssi = survey.scans.rssi[:, kept]
-    trusted, changes = follow_survey(rssi, options.window)
-
-    # Rooms count equally, and an hour in one chair counts for little more than a minute's walk.
-    shares = changes.clip(*CHANGE_LIMITS)
-    shares /= np.bincount(labels, shares)[labels]
+    listed = np.count_nonzero(survey.scans.rssi != NOT_HEARD, axis=1)
+    trusted = trusted_readings(rssi, options.window)
     radio = RadioMap(
-        *fit_spots([trusted[labels == room] for room in range(rooms)], options.spots, random),
-        *fit_network(trusted, labels, shares, options.units, options.steps, random),
+        *fit_spots(trusted, listed >= round(listed.mean()), labels, options.spots, random),
         fit_doors(survey.scans.times, labels, rooms),
         float(np.count_nonzero(rssi != NOT_HEARD) / len(rssi)),
         _has_neighbours(rssi),
+        float(np.median(np.bincount(labels))),
     )
     return Tracker(survey.rooms, survey.scans.access_points[kept], survey.coordinates, radio, options.window)
 
