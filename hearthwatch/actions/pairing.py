@@ -15,6 +15,13 @@ def pair_watch(db: Connection, actor: Actor, resident_id: int, label: str = "") 
     return paired
 
 
+def retire_other_watches(db: Connection, actor: Actor, watch_id: int) -> None:
+    """Revoke the rest of its resident's watches, which it replaces."""
+    for other in watches.watches(db, watches.watch(db, watch_id).resident_id):
+        if other.id != watch_id and other.revoked_at is None:
+            revoke_watch(db, actor, other.id)
+
+
 def revoke_watch(db: Connection, actor: Actor, watch_id: int) -> None:
     with db.transaction():
         watches.revoke_watch(db, watch_id, actor.now)

@@ -1,6 +1,6 @@
 """A resident's new entries to their live stay: weigh them, score the scans, then carry the stay on."""
 
-from bisect import bisect_right
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,9 +8,11 @@ from numpy.typing import NDArray
 from hearthwatch.domain.entries import Entries
 from hearthwatch.domain.evidence import SCORED, Evidence, weigh
 from hearthwatch.domain.segmenting import segment_entries
+from hearthwatch.domain.worn_watch import ABSENT_AFTER, Following, each_entry, follow, is_alone
 from hearthwatch.pipeline.live_estimates import LiveEstimator
 from hearthwatch.protocols.packing import pack_no_estimates
-from hearthwatch.store.scans.states import ResidentState, Sender
+from hearthwatch.store.connection import Connection
+from hearthwatch.store.scans.states import ResidentState, Sender, was_revoked
 from hearthwatch.store.scans.stays import StayRow
 
 _NO_PRESENCES = np.empty(0, np.int16)
@@ -19,14 +21,10 @@ _NO_PRESENCES = np.empty(0, np.int16)
 def advance(
     estimator: LiveEstimator, sender: Sender, row_at: int, entries: Entries
 ) -> tuple[bytes, list[StayRow]]:
-    """Move the resident's state on by one row of `uploads`. Gives its estimates, and the stays that ended.
-
-    Entries from before the newest scan are late, and are left to settling.
-    """
+    """Move the resident's state on by a row of `uploads`. Gives its estimates, and the stays that ended."""
     state, estimates = sender.state, b""
-    if state.located_at is not None and row_at <= state.located_at:
-        late = bisect_right(entries.scans.times, state.located_at)
-        estimates, entries = pack_no_estimates(row_at, entries.scans.times[:late]), entries[late:]
+    if (counted := _counted(estimator.db, sender, entries)) is not None:
+        estimates, entries = pack_no_estimates(row_at, entries.scans.times[~counted]), entries[counted]
         if not entries:
             return estimates, []
 
@@ -52,6 +50,21 @@ def advance(
     if stays:
         state.since, _, state.presence, _ = stays.pop()
     return estimates, [(state.resident_id, start, end, where) for start, end, where, _ in stays]
+
+
+def _counted(db: Connection, sender: Sender, entries: Entries) -> NDArray[np.bool_] | None:
+    """Which entries are of the worn watch and not late, unless all are. Late ones are left to settling."""
+    state, times = sender.state, entries.scans.times
+    following, located_at = Following(state.followed_watch_id, state.rivals_state), state.located_at or 0
+    if is_alone(following, sender.watch_id):
+        state.followed_watch_id = sender.watch_id
+        return None if times.item(0) > located_at else times > located_at
+    counted = times > located_at - ABSENT_AFTER  # an old backlog does not show which is worn now
+    counted[counted.copy()], following = follow(
+        following, each_entry(entries[counted]), partial(was_revoked, db)
+    )
+    state.followed_watch_id, state.rivals_state = following
+    return counted & (times > located_at)
 
 
 def _remember(state: ResidentState, evidence: Evidence) -> None:

@@ -1,6 +1,7 @@
 """Stored scans to settled stays. The result depends on the scans and the models, never on when this ran."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import msgspec
 import numpy as np
@@ -8,9 +9,10 @@ from numpy.typing import NDArray
 from prometheus_client import Counter
 
 from hearthwatch.clock import DAY, MINUTE
-from hearthwatch.domain.entries import STATUS_COLUMNS, TIME, Entries
+from hearthwatch.domain.entries import STATUS_COLUMNS, TIME, WATCH, Entries
 from hearthwatch.domain.evidence import SCORED, weigh
 from hearthwatch.domain.segmenting import Segmented, segment_entries
+from hearthwatch.domain.worn_watch import Following, each_entry, follow, is_alone
 from hearthwatch.localization.method import FRESH_STATE, SETTLING_BLOCK, align, join, settled_until
 from hearthwatch.localization.stages import StageStates, estimate_settled
 from hearthwatch.pipeline.fault_isolation import JobOutcome, work_through
@@ -20,6 +22,7 @@ from hearthwatch.store.connection import Connection, allow_slow_transaction, joi
 from hearthwatch.store.reports import days
 from hearthwatch.store.scans import settlings, uploads
 from hearthwatch.store.scans.settlings import Settled, SettledStay, Unsettled
+from hearthwatch.store.scans.states import was_revoked
 from hearthwatch.store.scans.uploads import Period
 
 RESIDENTS_PER_TRANSACTION = 100
@@ -39,6 +42,7 @@ class Progress(msgspec.Struct, frozen=True, array_like=True, tag=1):
     window_state: bytes = FRESH_STATE
     evidence_state: bytes = b""
     healing_state: bytes = FRESH_STATE
+    following: Following = Following()
 
 
 def settle_due(db: Connection, models: ModelCache, now: int, hurry: bool = False) -> JobOutcome:
@@ -119,6 +123,7 @@ def _settle(
     status = np.concatenate([np.empty((0, STATUS_COLUMNS), np.int64), *(part.status for part in parts)])
     order = np.argsort(status[:, TIME], kind="stable")
     order = order[slice(*np.searchsorted(status[order, TIME], (period.start, period.end)))]
+    order, following = _of_worn_watch(db, parts, order, status[order], until, before.following)
     status, times = status[order], status[order, TIME]
     final = int(np.searchsorted(times, until))  # progress is saved after so many entries
 
@@ -132,7 +137,15 @@ def _settle(
         return segment_entries(times[:count], marks[:count], presence, resident.habit, before.stay_state)
 
     progress = msgspec.msgpack.encode(
-        Progress(model_id, states.method, stays_of(final).state, states.window, early.state, states.healing)
+        Progress(
+            model_id,
+            states.method,
+            stays_of(final).state,
+            states.window,
+            early.state,
+            states.healing,
+            following,
+        )
     )
     # The stay that was open may now reach across the time before this period.
     changed_from = min([period.start, *stays_of(0).stays.end.tolist()])
@@ -143,6 +156,24 @@ def _settle(
         (resident.resident_id, start, end, where, cadence or None)
         for start, end, where, cadence in stays_of(len(times)).table.tolist()
     ]
+
+
+def _of_worn_watch(
+    db: Connection,
+    parts: Sequence[Entries],
+    rows: NDArray[np.intp],
+    status: NDArray[np.int64],
+    until: int,
+    before: Following,
+) -> tuple[NDArray[np.intp], Following]:
+    """Those `rows` of the parts, end to end, whose watch was being worn, and how that stood at `until`."""
+    final, watches = int(np.searchsorted(status[:, TIME], until)), set(status[:, WATCH].tolist())
+    if not watches or (len(watches) == 1 and is_alone(before, *watches)):
+        return rows, Following(*watches) if final else before
+    entries, is_retired = [entry for part in parts for entry in each_entry(part)], partial(was_revoked, db)
+    early, following = follow(before, (entries[row] for row in rows[:final]), is_retired)
+    late, _ = follow(following, (entries[row] for row in rows[final:]), is_retired)
+    return rows[np.array(early + late)], following
 
 
 def _presences(

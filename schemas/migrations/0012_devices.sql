@@ -51,3 +51,17 @@ CREATE TABLE watch_refusals (
 -- Messages that could not be read are tried again, in turn. Two new reasons are put_back and one_time.
 ALTER TABLE set_aside ADD tries integer NOT NULL DEFAULT 0;
 CREATE INDEX ON set_aside (tries, received_at) WHERE reason = 'undecodable';
+
+-- Of several watches that are sending, only the one that seems to be worn gives estimates and stays.
+ALTER TABLE resident_states
+    ADD followed_watch_id integer,
+    ADD rivals_state      bytea NOT NULL DEFAULT ''; -- empty unless another has been heard in the past day
+
+-- For long enough to tell a person. A throttled phone repeats itself between its real scans, a watch that is
+-- not worn need not scan, and out of doors there may be nothing to hear.
+CREATE FUNCTION radio_is_stuck(since timestamptz, until timestamptz, cadence_ms integer, presence smallint)
+RETURNS boolean LANGUAGE sql IMMUTABLE PARALLEL SAFE
+    RETURN presence IS DISTINCT FROM -3 AND until - since > greatest(
+        CASE presence WHEN -2 THEN interval '3 hours' ELSE interval '30 minutes' END,
+        cadence_ms * interval '2.5 milliseconds'
+    );

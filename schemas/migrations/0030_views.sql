@@ -75,6 +75,13 @@ CROSS JOIN LATERAL (
                     THEN 'no watch is reporting' END,
                CASE WHEN h.model_id IS NULL THEN 'the home has not been surveyed' END,
                CASE WHEN abs(s.clock_error_s) > 300 THEN 'the watch''s clock is wrong' END,
+               CASE WHEN radio_is_stuck(s.stuck_since, s.last_entry_at, s.cadence_ms, s.presence)
+                    THEN 'the watch''s radio is stuck' END,
+               CASE WHEN (shown_at() - s.newest_at <= longest_wait(s.cadence_ms)) IS NOT TRUE AND EXISTS (
+                        SELECT FROM watches JOIN watch_refusals ON watch_id = watches.id
+                        WHERE resident_id = r.id AND (s.heard_at > last_at) IS NOT TRUE AND reason <> 'unreadable'
+                          AND (revoked_at IS NULL OR last_at > shown_at() - interval '1 day')
+                    ) THEN 'the watch''s uploads are being refused' END,
                (SELECT string_agg('no ' || needed || ' has been surveyed', '; ')
                 FROM unnest(ARRAY['bathroom', 'bedroom']) needed
                 WHERE NOT EXISTS (

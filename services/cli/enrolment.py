@@ -15,6 +15,7 @@ from hearthwatch.files.writing import write_rows
 from hearthwatch.localization import methods
 from hearthwatch.protocols.care_watch.commands import pointing_sms
 from hearthwatch.settings import read_settings
+from hearthwatch.store.connection import Connection
 from hearthwatch.store.people import households, watches
 from hearthwatch.store.scans import models
 
@@ -189,20 +190,33 @@ def add_watch(
     device_id: Annotated[
         str | None, typer.Option(metavar="ID", help="Of a care watch, which needs no token.")
     ] = None,
+    replace: Annotated[bool, typer.Option("--replace", help="Revoke the resident's other watches.")] = False,
 ) -> None:
     """Pair a watch, and print its token, which cannot be shown again. Of a care watch, print its number."""
     if device_id is not None:
-        _add_care_watch(resident_id, device_id, label)
+        _add_care_watch(resident_id, device_id, label, replace)
         return
     with database() as db:
         watch_id, token = pairing.pair_watch(db, at_the_terminal(), resident_id, label)
+        _offer_to_replace(db, watch_id, replace)
     print(f"Watch {watch_id} is paired. Its token:", file=sys.stderr)
     print(token)
 
 
-def _add_care_watch(resident_id: int, device_id: str, label: str) -> None:
+def _offer_to_replace(db: Connection, watch_id: int, replace: bool) -> None:
+    if replace:
+        pairing.retire_other_watches(db, at_the_terminal(), watch_id)
+    for other in watches.watches(db, watches.watch(db, watch_id).resident_id):
+        if other.id != watch_id and other.revoked_at is None:
+            offer = f"If this one replaces it, run `hearthwatch watch revoke {other.id}`."
+            print(f"Watch {other.id} is still active. {offer}", file=sys.stderr)
+
+
+def _add_care_watch(resident_id: int, device_id: str, label: str, replace: bool) -> None:
     with database() as db:
-        print(care_watches.pair_care_watch(db, at_the_terminal(), resident_id, device_id, label))
+        watch_id = care_watches.pair_care_watch(db, at_the_terminal(), resident_id, device_id, label)
+        _offer_to_replace(db, watch_id, replace)
+    print(watch_id)
     if endpoint := read_settings().watch_endpoint:
         print(f"Text this to the watch's SIM: {pointing_sms(*endpoint)}", file=sys.stderr)
     else:

@@ -5,6 +5,7 @@ import shutil
 import socket
 from collections.abc import Iterator
 from contextlib import ExitStack
+from typing import Literal
 
 import httpx
 from rich.filesize import decimal
@@ -17,6 +18,8 @@ from hearthwatch.settings import SETTINGS_FILE, Settings, given_settings
 from hearthwatch.store.connection import Connection, connect
 from hearthwatch.store.migrations import applied_versions, has_timescale, migrations
 from hearthwatch.store.reports import diagnosis
+from hearthwatch.store.reports.watch_troubles import watch_troubles
+from hearthwatch.text.watch_troubles import describe_trouble
 
 from ..home_assistant.mqtt import connect_mqtt
 from ..home_assistant.run import shared_team
@@ -28,11 +31,13 @@ from .platform import READY_SECONDS, is_ready
 
 SPARE_BYTES = 3 * 10**9  # PostgreSQL's write-ahead log alone may take two thirds of this
 CLOCK_TOLERANCE = 30 * SECOND
+WATCHES_NAMED = 20
 LAG_MESSAGES = 50_000  # half a minute of 100,000 residents' uploads
 
 _START = "Run `hearthwatch up`, or `hearthwatch autostart` to have it run at every boot."
 _SET_ASIDE = {
     "future": "Set the clocks of the watches concerned.",
+    "put_back": "Set the clocks of the watches concerned.",
     "before_pairing": "Set the clocks of the watches concerned.",
 }
 
@@ -119,6 +124,7 @@ def _monitoring(db: Connection, now: int) -> Iterator[Finding]:
         yield Finding(
             "problem", f"Residents for whom {reason}: {count}.", "The portal's first page names them."
         )
+    yield from _watches(db, now)
     if count := diagnosis.failing_contacts(db):
         yield Finding(
             "warning", f"Contacts who cannot be reached: {count}.", "See `hearthwatch contact list`."
@@ -126,6 +132,16 @@ def _monitoring(db: Connection, now: int) -> Iterator[Finding]:
     for reason, count in diagnosis.set_aside_since(db, now - DAY).items():
         remedy = _SET_ASIDE.get(reason, "The table set_aside has each one, with what was wrong.")
         yield Finding("warning", f"Messages set aside in the last day as `{reason}`: {count}.", remedy)
+
+
+def _watches(db: Connection, now: int) -> Iterator[Finding]:
+    troubles = sorted(watch_troubles(db, now), key=lambda trouble: not trouble.stops_monitoring)
+    for trouble in troubles[:WATCHES_NAMED]:
+        text, remedy = describe_trouble(trouble, now)
+        level: Literal["problem", "warning"] = "problem" if trouble.stops_monitoring else "warning"
+        yield Finding(level, f"Resident {trouble.resident_id}: {text}", remedy)
+    if more := len(troubles[WATCHES_NAMED:]):
+        yield Finding("warning", f"More notes on watches: {more:,}.", "Each resident's page has theirs.")
 
 
 def _home_assistant(db: Connection, settings: Settings) -> Iterator[Finding]:

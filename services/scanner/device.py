@@ -2,6 +2,7 @@
 
 import logging
 import math
+import os
 import re
 import subprocess
 from pathlib import Path
@@ -13,7 +14,8 @@ from hearthwatch.protocols.messages import MAX_ACCESS_POINTS_PER_SCAN, Scan
 PATIENCE_SECONDS = 30  # nmcli itself gives up on a scan after 15
 POWER_SUPPLIES = Path("/sys/class/power_supply")
 
-_LIST = ("nmcli", "--terse", "--escape", "no", "--fields", "BSSID,SIGNAL", "device", "wifi", "list")
+_PERMISSION = "org.freedesktop.NetworkManager.wifi.scan"
+_LIST = ("--terse", "--escape", "no", "--fields", "BSSID,SIGNAL", "device", "wifi", "list")
 _ACCESS_POINT = re.compile(r"^((?:[0-9a-f]{2}:){5}[0-9a-f]{2}):(\d{1,3})$", re.MULTILINE)
 
 log = logging.getLogger(__name__)
@@ -21,11 +23,13 @@ log = logging.getLogger(__name__)
 
 def take_scan(clock: Clock, interface: str | None = None, supplies: Path = POWER_SUPPLIES) -> Scan | None:
     """None if the scan failed. A radio that is switched off also lists nothing, so nothing is no scan."""
-    command = [*_LIST, *(("ifname", interface) if interface else ()), "--rescan", "yes"]
+    device = ("ifname", interface) if interface else ()
     try:
-        done = subprocess.run(
-            command, capture_output=True, text=True, errors="replace", timeout=PATIENCE_SECONDS
-        )
+        # Refused a scan, `list` gives its cache and no error. `rescan` also fails while a scan is under way.
+        if "not authorized" in _nmcli("device", "wifi", "rescan", *device).stderr.lower():
+            log.warning(f"no scan: this account may not scan; have polkit allow it {_PERMISSION}")
+            return None
+        done = _nmcli(*_LIST, *device, "--rescan", "yes")
     except FileNotFoundError:
         raise InputError("nmcli was not found: `hearthwatch scan` needs Linux with NetworkManager") from None
     except subprocess.TimeoutExpired:
@@ -44,6 +48,18 @@ def take_scan(clock: Clock, interface: str | None = None, supplies: Path = POWER
 def dbm_of(signal: int) -> int:
     """Undo NetworkManager's scale, on which 0 is -100 dBm and 100 is -40 dBm or more."""
     return -40 - math.ceil((100 - min(signal, 100)) * 60 / 100)
+
+
+def _nmcli(*arguments: str) -> subprocess.CompletedProcess[str]:
+    in_english = os.environ | {"LC_ALL": "C"}
+    return subprocess.run(
+        ["nmcli", *arguments],
+        capture_output=True,
+        text=True,
+        errors="replace",
+        timeout=PATIENCE_SECONDS,
+        env=in_english,
+    )
 
 
 def _battery(supplies: Path) -> tuple[float | None, bool | None]:

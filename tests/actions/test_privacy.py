@@ -52,7 +52,7 @@ from hearthwatch.store.connection import connect
 from hearthwatch.store.people import audit, care_watches, circles, households, personal_data, privacy, watches
 from hearthwatch.store.people.privacy import consents, erase_resident
 from hearthwatch.store.people.watch_commands import queue_command
-from hearthwatch.store.scans import models, surveys
+from hearthwatch.store.scans import models, survey_runs, surveys, watch_refusals
 
 pytestmark = pytest.mark.caregivers
 
@@ -117,6 +117,8 @@ def live(db, resident):
     watch = watches.watches(db, resident)[0].id
     hear_alarm(db, Alarm(watch, NOW, NOW, "once", 0, frozenset(), position=Position(51.5, -0.25)), NOW)
     care_watches.record_links(db, [care_watches.WatchLink(watch, True, NOW, None)])
+    watch_refusals.record(db, [watch_refusals.Refused(watch, "rate", "too much", 1, NOW)])
+    survey_runs.begin_guided_run(db, watch, 0, 0, 1)
     queue_command(db, resident, WatchCommand.REPORT, NOW)
     alert = lifecycle.raise_alert(db, resident, "long_stay", "urgent", "In the bathroom.", START, NOW)
     issue_link(db, alert, contact, NOW)

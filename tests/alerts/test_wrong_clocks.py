@@ -60,4 +60,4 @@ def test_a_clock_whose_scans_cannot_be_used_is_named_in_the_silence(db, jump):
     home = move_in(db)
     send(home, MORNING, MORNING, 0)
     assert send(home, MORNING + 4 * HOUR, MORNING + 4 * HOUR, jump) == [("silence", "urgent")]
-    assert alerts.list_alerts(db)[0].message.endswith("no scan with a usable time: check its clock.")
+    assert alerts.list_alerts(db)[0].message.endswith("no usable scan: check its Wi-Fi and its clock.")

@@ -95,5 +95,5 @@ def words(finding: Finding, zone: ZoneInfo) -> str:
         f"Nothing from the watch for {length(lasted)}, last seen {last_seen}; {usual_length(finding.usual)}."
     )
     if finding.detail == STILL_SENDING:
-        return f"{said} The watch was still sending, but no scan with a usable time: check its clock."
+        return f"{said} The watch was still sending, but no usable scan: check its Wi-Fi and its clock."
     return said + limit_set(length(limit) if limit and lasted >= limit else None)

@@ -55,6 +55,8 @@ class ResidentState:
     since: Time
     radio_changed: Flag
     model_id: Int4
+    followed_watch_id: Int4
+    rivals_state: Blob
     evidence_state: Blob
     healing_state: Blob
     window_state: Blob
@@ -148,3 +150,8 @@ def save(db: Connection, states: Collection[ResidentState]) -> None:
 def _array_literal(numbers: list[object]) -> str:
     """Numbers, flags and nulls are spelled as in JSON. psycopg's own arrays cost as much as locating does."""
     return "{" + msgspec.json.encode(numbers).decode()[1:-1] + "}"
+
+
+def was_revoked(db: Connection, watch_id: int, by: int) -> bool:
+    query = "SELECT FROM watches WHERE id = %s AND revoked_at <= from_millis(%s)"
+    return db.execute(query, (watch_id, by)).rowcount == 1

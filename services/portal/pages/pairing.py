@@ -32,7 +32,9 @@ def watches_page(context: RequestContext, resident_id: int, token: str | None = 
 
 @routes.post("/residents/{resident_id:int}/watches", watches_page)
 def pair(context: RequestContext, resident_id: int) -> Reply:
-    _, token = pairing.pair_watch(context.db, context.actor, resident_id, context.form["label"])
+    watch_id, token = pairing.pair_watch(context.db, context.actor, resident_id, context.form["label"])
+    if context.form.optional("replace"):
+        pairing.retire_other_watches(context.db, context.actor, watch_id)
     return watches_page(context, resident_id, token)
 
 

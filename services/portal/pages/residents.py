@@ -13,6 +13,8 @@ from hearthwatch.store.alerts import alerts
 from hearthwatch.store.alerts.tunings import read_tuning
 from hearthwatch.store.people import care_watches, households
 from hearthwatch.store.reports import devices, overview
+from hearthwatch.store.reports.watch_troubles import watch_troubles
+from hearthwatch.text.watch_troubles import describe_trouble
 
 from .. import charts
 from ..formats import local, searchable
@@ -79,6 +81,10 @@ def resident_page(context: RequestContext, resident_id: int) -> Reply:
         trend_days=trend_days,
         trend_choices=TREND_DAYS,
         care=care,
+        watch_notes=[
+            " ".join(describe_trouble(each, context.now))
+            for each in watch_troubles(db, context.now, resident_id)
+        ],
         shortfalls=list(shortfalls(state, conduct, resident.charging_room is not None, care)),
         muted=sorted(TITLES[kind] for kind in read_tuning(db, resident_id).muted),
         health=health(db, context.team_id, context.now),

@@ -90,6 +90,18 @@ def test_a_radio_that_is_off_gives_no_scan(nmcli, commands):
     assert take_scan(wall_clock) is None
 
 
+@pytest.mark.parametrize(
+    ("refusal", "is_fresh"),
+    [
+        ("org.freedesktop.NetworkManager.wifi.scan request failed: not authorized", False),
+        ("already scanning", True),
+    ],
+)
+def test_the_cache_that_nmcli_lists_when_it_may_not_scan_is_no_scan(nmcli, refusal, is_fresh):
+    nmcli(f'if [ "$3" = rescan ]; then echo "Error: {refusal}." >&2; exit 1; fi; echo AA:BB:CC:00:00:01:80')
+    assert (take_scan(wall_clock) is not None) == is_fresh
+
+
 def test_a_scan_reports_the_devices_own_battery(nmcli, tmp_path):
     for name, facts in {
         "AC": "ONLINE=1",
