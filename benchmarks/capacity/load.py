@@ -31,6 +31,8 @@ class Load:
     designs: Sequence[Design]
     residents: int
     port: int
+    period: int = MINUTE  # between two uploads of one resident
+    first_minute: int = 0  # of the designs' morning
     start: int = field(default_factory=wall_clock)
     accepted: int = 0
     refused: Counter[str] = field(default_factory=Counter)  # by status, or as cut off
@@ -41,15 +43,15 @@ class Load:
     _probes: dict[int, int] = field(default_factory=dict)  # by resident, when the upload was due
 
     async def run(self, seconds: int, db: Connection) -> None:
-        total = self.residents * seconds * SECOND // MINUTE
-        every = max(1, self.residents // 60 // PROBES_PER_SECOND)
+        total = self.residents * seconds * SECOND // self.period
+        every = max(1, self.residents * SECOND // self.period // PROBES_PER_SECOND)
         deadline, scheduled = time.monotonic() + seconds + DRAIN_SECONDS, 0
         async with asyncio.TaskGroup() as tasks:
             polling = tasks.create_task(self._poll(db))
             while self.accepted + self.refused.total() < total or self._probes:
                 if time.monotonic() > deadline:
                     break
-                due = min(total, (wall_clock() - self.start) * self.residents // MINUTE + 1)
+                due = min(total, (wall_clock() - self.start) * self.residents // self.period + 1)
                 for upload in range(scheduled, due):
                     self._waiting.append(upload)
                     if upload % every == 0:
@@ -67,11 +69,11 @@ class Load:
         self.latencies += [(due, (wall_clock() - due) / SECOND) for due in self._probes.values()]
 
     def _due_at(self, upload: int) -> int:
-        return self.start + upload * MINUTE // self.residents
+        return self.start + upload * self.period // self.residents
 
     def _request(self, upload: int) -> bytes:
         minute, index = divmod(upload, self.residents)
-        body = body_of(self.designs, 1 + index, minute, self._due_at(upload))
+        body = body_of(self.designs, 1 + index, self.first_minute + minute, self._due_at(upload))
         return _REQUEST % (token_of(1 + index).encode(), len(body), body)
 
     async def _connect(self) -> None:

@@ -1,0 +1,1 @@
+"""The CPU time of an upload, beside that of another checkout."""
