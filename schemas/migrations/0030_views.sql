@@ -89,9 +89,14 @@ CROSS JOIN LATERAL (
                     WHERE rooms.home_id = h.id AND kind = needed
                       AND (number = ANY (m.room_numbers) OR m.id IS NULL)
                 )),
-               (SELECT CASE WHEN count(*) = 0 THEN 'no contact has been tested'
-                            WHEN count(*) = count(failing_since) THEN 'no tested contact can be reached' END
-                FROM contacts WHERE team_id = h.team_id AND tested_at IS NOT NULL HAVING NOT r.recorded),
+               CASE WHEN r.recorded OR EXISTS (
+                        SELECT FROM circles JOIN contacts ON id = person_id
+                        WHERE resident_id = r.id AND tested_at IS NOT NULL AND failing_since IS NULL)
+                    THEN NULL
+                    WHEN EXISTS (
+                        SELECT FROM circles JOIN contacts ON id = person_id
+                        WHERE resident_id = r.id AND tested_at IS NOT NULL)
+                    THEN 'no tested contact can be reached' ELSE 'no contact has been tested' END,
                (SELECT 'a fault keeps their scans from being worked out' FROM job_failures
                 WHERE resident_id = r.id AND (runs > 1 OR job = 'live') LIMIT 1)
            ], NULL) || w.unprotected AS unprotected,

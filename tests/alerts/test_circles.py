@@ -18,7 +18,7 @@ from hearthwatch.domain.duty import Duty
 from hearthwatch.errors import InputError
 from hearthwatch.store.alerts import alerts, outbox, watchdog
 from hearthwatch.store.alerts.alert_links import follow_link, issue_link
-from hearthwatch.store.alerts.contacts import find_contact
+from hearthwatch.store.alerts.contacts import find_contact, mark_tested
 from hearthwatch.store.people import sight
 from hearthwatch.store.people.circles import residents_in_circle
 from hearthwatch.store.people.personal_data import TABLES
@@ -161,6 +161,12 @@ def test_without_its_views_nothing_is_shown_rather_than_everything(db, ada, add)
     sight.drop_views(db)
     with pytest.raises(psycopg.errors.InvalidSchemaName), sight.within_sight_of(db, daughter):
         pass
+
+
+def test_a_resident_is_protected_only_by_a_tested_contact_in_their_own_circle(db, ada, bea, add, noon):
+    mark_tested(db, add("daughter", ada), noon)
+    query = "SELECT name FROM triage WHERE 'no contact has been tested' = ANY(unprotected)"
+    assert db.execute(query).fetchall() == [("Bea",)]
 
 
 def test_a_weekend_carer_is_passed_over_on_a_wednesday(ada, add, webhook, deliver, noon):

@@ -85,19 +85,27 @@ def on_duty(db: Connection, team_id: int, resident_ids: Collection[int], now: in
 
 def failing_first(db: Connection, team_id: int | None) -> list[str]:
     """The names of those who cannot be reached, and who are first in some circle at some hour."""
-    rows = db.execute(
-        """
-        SELECT name FROM contacts failing
-        WHERE failing_since IS NOT NULL AND team_id = coalesce(%s, team_id) AND EXISTS (
-            SELECT FROM circles theirs WHERE person_id = failing.id AND NOT EXISTS (
-                SELECT FROM circles JOIN contacts ON id = person_id
-                WHERE resident_id = theirs.resident_id AND turn < theirs.turn
-                  AND duty_days IS NULL AND duty_from IS NULL))
-        ORDER BY team_id, position
-        """,
+    failing = db.execute(
+        "SELECT id, name FROM contacts WHERE failing_since IS NOT NULL AND team_id = coalesce(%s, team_id)"
+        " ORDER BY team_id, position",
         (team_id,),
-    )
-    return [name for (name,) in rows]
+    ).fetchall()
+    if not failing:
+        return []
+    first = db.execute(
+        """
+        SELECT DISTINCT id FROM (
+            SELECT id, bool_or(duty_days IS NULL AND duty_from IS NULL) OVER earlier AS covered
+            FROM circles JOIN contacts ON id = person_id
+            WHERE resident_id = ANY(ARRAY(SELECT DISTINCT resident_id FROM circles WHERE person_id = ANY(%s)))
+            WINDOW earlier AS (
+                PARTITION BY resident_id ORDER BY turn ROWS UNBOUNDED PRECEDING EXCLUDE CURRENT ROW)
+        ) places
+        WHERE covered IS NOT TRUE
+        """,
+        ([contact_id for contact_id, _ in failing],),
+    ).fetchall()
+    return [name for contact_id, name in failing if (contact_id,) in first]
 
 
 def set_duty(db: Connection, contact_id: int, duty: Duty) -> None:

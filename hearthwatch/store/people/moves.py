@@ -72,8 +72,6 @@ def hand_over(db: Connection, resident_ids: Collection[int], team_id: int, now: 
                digest_due_at = CASE WHEN digest_due_at IS NOT NULL
                                     THEN next_digest(%(team)s, from_millis(%(now)s)) END
            WHERE resident_id = ANY(%(ids)s)""",
-        # Gateways know each watch's team, and read a watch again when its row is written.
-        "UPDATE watches SET label = label WHERE resident_id = ANY(%(ids)s)",
     ):
         db.execute(statement, values)
 

@@ -16,7 +16,8 @@ from hearthwatch.store.connection import Connection
 
 
 def _among(kind: str) -> str:
-    return f"ANY ((SELECT current_setting('hearthwatch.{kind}_in_sight'))::integer[])"
+    """The subquery has the list parsed once, and not for each row. The outer cast makes it a value."""
+    return f"ANY ((SELECT current_setting('hearthwatch.{kind}_in_sight')::integer[])::integer[])"
 
 
 # The rows in sight: of these tables, and of any other by the first of these columns that it has.
