@@ -10,6 +10,7 @@ from hearthwatch.files.hints import NO_HINTS, Hints
 from hearthwatch.files.scans import read_survey
 from hearthwatch.localization import methods
 from hearthwatch.pipeline import training
+from hearthwatch.pipeline.radio_changes import retire_outdated_scans
 from hearthwatch.pipeline.training import Trained
 from hearthwatch.store.connection import Connection
 from hearthwatch.store.people import households, watches
@@ -20,7 +21,10 @@ from hearthwatch.store.scans import models, surveys
 def start_survey(
     db: Connection, actor: Actor, resident_id: int, room: str, watch: str = "", *, afresh: bool = False
 ) -> None:
-    """Label the scans of that watch, or else of the newest. `afresh` leaves the room's older scans out."""
+    """Label the scans of that watch, or else of the newest. `afresh` leaves the room's older scans out.
+
+    After a change of Wi-Fi, every room's older scans are left out.
+    """
     paired = [one.id for one in paired_watches(db, resident_id)]
     if not paired:
         raise InputError("pair a watch first: the survey is taken with it")
@@ -30,8 +34,9 @@ def start_survey(
         raise InputError("that watch is not paired with this resident")
     room = parse.room(room, "room")
     with db.transaction():
+        home_id = households.resident(db, resident_id).home_id
+        retire_outdated_scans(db, home_id, actor.now)
         if afresh:
-            home_id = households.resident(db, resident_id).home_id
             surveys.retire_rooms(db, home_id, [households.ensure_room(db, home_id, room)], actor.now)
         _end_surveys(db, resident_id, actor.now)
         surveys.start_survey(db, chosen, room, actor.now)
@@ -52,11 +57,17 @@ def train_home(
     method: str = methods.DEFAULT,
     survey: Path | None = None,
     hints: Hints = NO_HINTS,
+    accept_no_away: bool = False,
 ) -> Trained:
     """End the home's surveys, and put a new model in force. A `survey` file replaces its rooms' scans.
 
     It takes seconds, so call it outside a transaction.
     """
+    if method in methods.METHODS and method not in methods.GIVE_AWAY and not accept_no_away:
+        raise InputError(
+            f"{method} cannot tell that a resident is out, so no outing would be shown and no alert about "
+            f"one raised. Use {methods.DEFAULT}, or accept that with --accept-no-away"
+        )
     for resident in households.residents_of(db, home_id):
         _end_surveys(db, resident.id, actor.now)
     if survey is None:
@@ -75,6 +86,13 @@ def roll_back(db: Connection, actor: Actor, home_id: int, version: str) -> int:
         renewed = models.roll_back(db, home_id, earlier, actor.now)
         actor.record_for_home(db, home_id, f"rolled the model of home {home_id} back to version {earlier}")
     return renewed
+
+
+def rework_history(db: Connection, actor: Actor, home_id: int) -> None:
+    """Work the kept scans out again by the model in force, as after a forgotten room was surveyed."""
+    with db.transaction():
+        training.rework_history(db, home_id, actor.now)
+        actor.record_for_home(db, home_id, f"had the kept scans of home {home_id} worked out again")
 
 
 def paired_watches(db: Connection, resident_id: int) -> list[Watch]:

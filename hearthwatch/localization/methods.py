@@ -19,6 +19,7 @@ from hearthwatch.localization.method import Model
 
 METHODS = {"tracker": "tracker", "hmm": "hmm", "hmm-dmd": "hmm_dmd"}  # each name's module in this package
 DEFAULT = "tracker"
+GIVE_AWAY = {"tracker"}  # the papers' methods know only rooms
 
 
 def train(survey: Survey, method: str = DEFAULT, options: object = None) -> Model:

@@ -30,7 +30,7 @@ class HomeModel(NamedTuple):
 class _Version(NamedTuple):
     loaded: HomeModel | None
     previous_id: int | None
-    created_at: int
+    in_force_from: int
     size: int
 
 
@@ -46,7 +46,7 @@ class ModelCache:
             for stored in models.stored_models(db, missing):
                 loaded = _load(stored)
                 self._versions[stored.id] = _Version(
-                    loaded, stored.previous_id, stored.created_at, len(stored.file)
+                    loaded, stored.previous_id, stored.in_force_from, len(stored.file)
                 )
 
     def in_force(self, db: Connection, newest_id: int, time: int) -> tuple[HomeModel, int | None]:
@@ -55,9 +55,10 @@ class ModelCache:
         The next sound version stands in for one that is damaged.
         """
         version = self._version(db, newest_id)
-        model, until = version.loaded, None
-        while version.previous_id is not None and time < version.created_at:
-            replaced_at, version = version.created_at, self._version(db, version.previous_id)
+        model, until, replaced_at = version.loaded, None, version.in_force_from
+        while version.previous_id is not None and time < version.in_force_from:
+            replaced_at = min(replaced_at, version.in_force_from)  # a later one may have been backdated
+            version = self._version(db, version.previous_id)
             if version.loaded is not None:
                 model, until = version.loaded, replaced_at
         if model is None:

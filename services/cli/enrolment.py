@@ -13,6 +13,7 @@ from hearthwatch.domain.presence import RoomKind
 from hearthwatch.errors import InputError
 from hearthwatch.files.writing import write_rows
 from hearthwatch.localization import methods
+from hearthwatch.pipeline.training import rooms_learned_late
 from hearthwatch.protocols.care_watch.commands import pointing_sms
 from hearthwatch.settings import read_settings
 from hearthwatch.store.connection import Connection
@@ -109,14 +110,32 @@ def train(
     method: Annotated[str, typer.Option(help=f"One of {', '.join(methods.METHODS)}.")] = methods.DEFAULT,
     column: Columns = None,
     date_order: Order = None,
+    accept_no_away: Annotated[
+        bool, typer.Option("--accept-no-away", help="Allow a method that cannot tell an outing.")
+    ] = False,
 ) -> None:
     """Train the home's next model from a survey file, or from the survey that its watches uploaded."""
     hints = hints_of(column, date_order)
     with database() as db:
-        trained = surveying.train_home(db, at_the_terminal(), home_id, wall_clock, method, survey, hints)
+        trained = surveying.train_home(
+            db, at_the_terminal(), home_id, wall_clock, method, survey, hints, accept_no_away
+        )
+        late = rooms_learned_late(db, home_id)
         kinds = {room.name: room.kind for room in households.rooms(db, home_id)}
     print(f"Version {trained.version} is in force.", file=sys.stderr)
+    if late:
+        print(
+            f"To find {', '.join(late)} in past days too: hearthwatch home rework {home_id}", file=sys.stderr
+        )
     print_qualities(trained.quality, kinds)
+
+
+@home.command("rework")
+def rework(home_id: HomeId) -> None:
+    """Work out the stays and days of the kept scans again, by the model in force."""
+    with database() as db:
+        surveying.rework_history(db, at_the_terminal(), home_id)
+    print("The scheduler will work them out, a day at a time.", file=sys.stderr)
 
 
 @home.command("models")

@@ -32,7 +32,7 @@ def household(access_points, seed=1):
     home = simulate_home(seed, access_points=access_points)
     stays = simulate_routine(home, date(2024, 3, 4), 2, seed=seed)
     scans = simulate_scans(home, stays, seed=seed)
-    model = train(simulate_survey(home, 120), options={"steps": 300})
+    model = train(simulate_survey(home, 120))
     return home.access_points[:3], model, scans, presence_at(stays, scans.times)
 
 

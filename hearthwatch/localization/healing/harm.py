@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from hearthwatch.domain.scans import NOT_HEARD
 from hearthwatch.localization.healing.matching import likely_spots
-from hearthwatch.localization.tracker.kernel import RadioMap
+from hearthwatch.localization.tracker.radio_map import RadioMap
 from hearthwatch.localization.tracker.spots import CHANCE, MEAN
 
 SILENT_DBM = -92  # a signal this faint is as good as none

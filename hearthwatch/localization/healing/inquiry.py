@@ -18,7 +18,7 @@ from hearthwatch.localization.healing.vanishing import (
     hears_home,
     is_loud,
 )
-from hearthwatch.localization.tracker.kernel import RadioMap
+from hearthwatch.localization.tracker.radio_map import RadioMap
 
 LOOKS = 1500  # at scans, that one inquiry takes: about a day, in which most rooms are visited
 LONGEST_WAIT = 50 * SECOND  # between looks, so that each minute's burst gets one

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hearthwatch.domain.scans import NOT_HEARD
-from hearthwatch.localization.tracker.kernel import RadioMap
+from hearthwatch.localization.tracker.radio_map import RadioMap
 from hearthwatch.localization.tracker.spots import CHANCE, MEAN
 from hearthwatch.localization.tracker.state import Floats
 

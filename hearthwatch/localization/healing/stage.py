@@ -22,7 +22,7 @@ from hearthwatch.localization.method import (
     stranger_key,
 )
 from hearthwatch.localization.tracker import Tracker
-from hearthwatch.localization.tracker.kernel import RadioMap
+from hearthwatch.localization.tracker.radio_map import RadioMap
 
 LOST_PROBABILITY = 0.5  # nominal: the answer comes from a rule
 

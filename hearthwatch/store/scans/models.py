@@ -16,12 +16,13 @@ class ModelVersion(NamedTuple):
     created_at: int
     method: str
     quality: tuple[RoomQuality, ...]
+    backdated: bool
 
 
 class StoredModel(NamedTuple):
     id: int
     previous_id: int | None
-    created_at: int
+    in_force_from: int
     room_numbers: list[int]
     file: bytes
 
@@ -70,16 +71,42 @@ def roll_back(db: Connection, home_id: int, version: int, now: int) -> int:
     return add_model(db, home_id, now, *found)
 
 
+def backdate(db: Connection, home_id: int, since: int, now: int) -> int:
+    """Put the model in force from `since` on, as a new version, and have its residents settled again."""
+    with db.transaction():
+        version = roll_back(db, home_id, versions(db, home_id)[-1].version, now)
+        values = {"home": home_id, "version": version, "since": since}
+        db.execute(
+            """UPDATE models SET backdated_to = from_millis(%(since)s)
+               WHERE home_id = %(home)s AND version = %(version)s""",
+            values,
+        )
+        db.execute(
+            """WITH outdated AS (
+                   UPDATE resident_states SET version = version + 1
+                   WHERE resident_id IN (SELECT id FROM residents WHERE home_id = %(home)s)
+                   RETURNING resident_id
+               )
+               INSERT INTO late_scans (resident_id, time)
+               SELECT resident_id, from_millis(%(since)s) FROM outdated""",
+            values,
+        )
+    return version
+
+
 def versions(db: Connection, home_id: int) -> list[ModelVersion]:
     """Oldest first."""
     rows = db.execute(
-        """SELECT id, version, to_millis(created_at), method, coalesce(quality, '[]') FROM models
-           WHERE home_id = %s ORDER BY version""",
+        """SELECT id, version, to_millis(created_at), method, coalesce(quality, '[]'),
+                  backdated_to IS NOT NULL
+           FROM models WHERE home_id = %s ORDER BY version""",
         (home_id,),
     )
     return [
-        ModelVersion(model_id, version, created, method, msgspec.convert(quality, tuple[RoomQuality, ...]))
-        for model_id, version, created, method, quality in rows
+        ModelVersion(
+            model_id, version, created, method, msgspec.convert(quality, tuple[RoomQuality, ...]), backdated
+        )
+        for model_id, version, created, method, quality, backdated in rows
     ]
 
 
@@ -89,9 +116,15 @@ def learned_rooms(db: Connection, home_id: int) -> list[int]:
     return next((numbers for (numbers,) in db.execute(query, (home_id,))), [])
 
 
+def room_numbers(db: Connection, model_id: int) -> list[int]:
+    return scalar(list, db.execute("SELECT room_numbers FROM models WHERE id = %s", (model_id,)))
+
+
 def stored_models(db: Connection, ids: Collection[int]) -> list[StoredModel]:
     rows = db.execute(
-        """SELECT m.id, previous.id, to_millis(m.created_at), m.room_numbers, m.file FROM models m
+        """SELECT m.id, previous.id, to_millis(coalesce(m.backdated_to, m.created_at)), m.room_numbers,
+                  m.file
+           FROM models m
            LEFT JOIN models previous ON (previous.home_id, previous.version) = (m.home_id, m.version - 1)
            WHERE m.id = ANY(%s)""",
         (list(ids),),

@@ -132,6 +132,17 @@ def save_clock(db: Connection, watch_id: int, clock: WatchClock) -> None:
     db.execute(query, (*clock, watch_id))
 
 
+def radios_of_home(db: Connection, home_id: int) -> list[tuple[bool, bytes]]:
+    """`radio_changed` and `healing_state` of each resident whom the home's present model has located."""
+    return db.execute(
+        """SELECT radio_changed, healing_state FROM homes h
+           JOIN residents r ON r.home_id = h.id
+           JOIN resident_states s ON (s.resident_id, s.model_id) = (r.id, h.model_id)
+           WHERE h.id = %s""",
+        (home_id,),
+    ).fetchall()
+
+
 def save(db: Connection, states: Collection[ResidentState]) -> None:
     """Write the states as their next versions, unless any has changed since it was read."""
     if not states:

@@ -69,6 +69,20 @@ def retire_rooms(db: Connection, home_id: int, numbers: Collection[int], now: in
     )
 
 
+def retire_before(db: Connection, home_id: int, before: int, now: int) -> None:
+    """Leave every room's earlier scans out of future models."""
+    db.execute(
+        """UPDATE survey_scans SET retired_at = from_millis(%s)
+           WHERE home_id = %s AND time < from_millis(%s) AND retired_at IS NULL""",
+        (now, home_id, before),
+    )
+
+
+def last_retired_at(db: Connection, home_id: int) -> int | None:
+    query = "SELECT to_millis(max(retired_at)) FROM survey_scans WHERE home_id = %s"
+    return next((time for (time,) in db.execute(query, (home_id,))), None)
+
+
 def scan_counts(db: Connection, home_id: int, since: int | None = None) -> dict[int, int]:
     """How many scans each room's number has, in all or from a time on."""
     return dict(

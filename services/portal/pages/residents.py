@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 
 from hearthwatch.actions import pausing
 from hearthwatch.errors import InputError
+from hearthwatch.pipeline.radio_changes import radio_change
 from hearthwatch.rhythm.days import day_bounds
 from hearthwatch.rules.registry import TITLES
 from hearthwatch.store.alerts import alerts
@@ -85,6 +86,7 @@ def resident_page(context: RequestContext, resident_id: int) -> Reply:
             " ".join(describe_trouble(each, context.now))
             for each in watch_troubles(db, context.now, resident_id)
         ],
+        radio=radio_change(db, resident.home_id),
         shortfalls=list(shortfalls(state, conduct, resident.charging_room is not None, care)),
         muted=sorted(TITLES[kind] for kind in read_tuning(db, resident_id).muted),
         health=health(db, context.team_id, context.now),

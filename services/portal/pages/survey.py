@@ -5,6 +5,8 @@ from threading import Lock
 from hearthwatch.actions import surveying
 from hearthwatch.errors import InputError
 from hearthwatch.localization.feedback import ADVISED_SCANS, ADVISED_SPACED_SCANS
+from hearthwatch.pipeline.radio_changes import radio_change
+from hearthwatch.pipeline.training import rooms_learned_late
 from hearthwatch.store.people import households
 from hearthwatch.store.scans import models, surveys
 
@@ -33,6 +35,7 @@ def survey_page(context: RequestContext, resident_id: int) -> Reply:
     by_bursts = bool(paired and (running or paired[-1]).device_id)
     versions = models.versions(db, resident.home_id)
     rooms, learned = households.rooms(db, resident.home_id), models.learned_rooms(db, resident.home_id)
+    radio = radio_change(db, resident.home_id)
     return context.show(
         "survey.html",
         resident=resident,
@@ -41,10 +44,12 @@ def survey_page(context: RequestContext, resident_id: int) -> Reply:
         lingering=[room.name for room in rooms if room.dropped and room.number in learned],
         paired=paired,
         running=running,
-        counts=surveys.scan_counts(db, resident.home_id),
+        counts=surveys.scan_counts(db, resident.home_id, versions[-1].created_at if radio else None),
         fresh_counts=surveys.scan_counts(db, resident.home_id, running.survey_from) if running else {},
         untrained=surveys.scan_counts(db, resident.home_id, versions[-1].created_at if versions else None),
         versions=versions,
+        radio=radio,
+        learned_late=rooms_learned_late(db, resident.home_id),
         quality=dict(zip(learned, versions[-1].quality, strict=False)) if versions else {},
         ways=WAYS,
         by_bursts=by_bursts,
@@ -75,6 +80,14 @@ def train(context: RequestContext, resident_id: int) -> Reply:
     finally:
         _TRAINING.release()
     return context.done(f"/residents/{resident_id}/survey", "The rooms are learned. See below how well.")
+
+
+@routes.post("/residents/{resident_id:int}/survey/rework", survey_page)
+def rework(context: RequestContext, resident_id: int) -> Reply:
+    surveying.rework_history(context.db, context.actor, households.resident(context.db, resident_id).home_id)
+    return context.done(
+        f"/residents/{resident_id}/survey", "Past days will be worked out again, oldest first."
+    )
 
 
 @routes.post("/residents/{resident_id:int}/survey/roll-back", survey_page)

@@ -122,7 +122,7 @@ def test_every_route_of_the_application_is_covered_here(site):
 def ready_for(site, route):
     """A new team, for which the route has something to do."""
     team = add_team(site)
-    if "survey/train" in route.path or "roll-back" in route.path:
+    if "survey/train" in route.path or route.path.endswith(("roll-back", "rework")):
         survey_and_train(site, team)
     if "/care-watch/" in route.path:
         care_watches.pair_care_watch(site.db, team.ids["resident_id"], f"71{team.id}", site.clock())
