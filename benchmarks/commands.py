@@ -49,7 +49,7 @@ def _timings(scale: int) -> Iterator[tuple[str, float]]:
             "find3 import": "find3 import dump.jsons --output imported",
             "rhythm": "rhythm stays.csv --timezone UTC",
             "backtest": "backtest stays.csv --timezone UTC",
-            "replay": "replay survey.csv scans.csv",
+            "replay --keep": "replay survey.csv scans.csv --keep",
             "enrol": "enrol residents.csv",
             "home train": "home train 1 survey.csv",
             **{f"{noun} list": f"{noun} list" for noun in ("team", "home", "resident", "watch", "alert")},

@@ -8,17 +8,18 @@ import asyncio
 import ctypes
 import faulthandler
 import logging
+import math
 import os
 import signal
 import sys
 import threading
 import time
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Coroutine, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import NoReturn
+from typing import Any, NoReturn
 
 STUCK_SECONDS = 90  # longer than any wait for a server, and leaves time to be back within two minutes
 LOOK_SECONDS = 1
@@ -57,6 +58,19 @@ def note_progress() -> None:
     """The block that this is called in is long, but not stuck. Database connections call it themselves."""
     if work := _current.get():
         work.progressed_at = time.monotonic()
+
+
+def start_vital_task(name: str, endless: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+    """A task that is meant to run until it is cancelled. If it ends otherwise, it is stuck for good."""
+
+    def ended(task: asyncio.Task[None]) -> None:
+        if not task.cancelled():
+            log.error("%s has ended", name, exc_info=task.exception())
+            _under_way.add(_Work(name, threading.get_ident(), progressed_at=-math.inf))
+
+    task = asyncio.create_task(endless)
+    task.add_done_callback(ended)
+    return task
 
 
 async def watch_event_loop() -> NoReturn:

@@ -39,6 +39,7 @@ from .transport import Run, Transport
 RUN_RECORDS = 500  # at most, from one fetch; see `transport`
 BATCH_RUNS, BATCH_SECONDS = 16, 0.1
 TRANSACTION_RECORDS = 1000
+WEEK_SECONDS = 7 * 24 * 3600
 REBALANCE_SECONDS = 120  # a worker that has waited so long for the database exits rather than hold one up
 
 Item = TypeVar("Item")
@@ -91,6 +92,9 @@ def faust_app(group: str, **connection: Any) -> faust.App:
         stream_buffer_maxsize=BATCH_RUNS,
         broker_max_poll_records=RUN_RECORDS,
         broker_commit_interval=1,
+        # Past these Faust fills the log with guesses at why it is slow. We say when the database is down.
+        stream_processing_timeout=WEEK_SECONDS,
+        broker_commit_livelock_soft_timeout=WEEK_SECONDS,
         broker_heartbeat_interval=1,
         broker_session_timeout=10,  # how long a killed worker's partitions wait
         consumer_metadata_max_age_ms=10_000,  # how long one waits whose broker did not know the topic yet

@@ -40,6 +40,19 @@ def test_a_blocked_event_loop_ends_the_process():
     assert "the event loop has made no progress" in done.stderr
 
 
+def test_a_vital_task_that_fails_ends_the_process_and_one_that_is_cancelled_does_not():
+    done = run(
+        "async def fail(): await asyncio.sleep(2); 1 / 0\n"
+        "async def serve():\n"
+        " start_vital_task('the lag', asyncio.sleep(600)).cancel()\n"
+        " beating = start_vital_task('the heartbeat', fail()); await asyncio.sleep(600)\n"
+        "asyncio.run(serve())"
+    )
+    assert done.returncode == 1
+    assert "ZeroDivisionError" in done.stderr
+    assert "the lag" not in done.stderr
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux has the timer")
 @pytest.mark.parametrize("freeze", ["os.kill(os.getpid(), signal.SIGSTOP)", "ctypes.PyDLL(None).sleep(600)"])
 def test_a_process_in_which_no_thread_can_run_is_killed(freeze):

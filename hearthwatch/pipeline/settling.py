@@ -13,6 +13,7 @@ from hearthwatch.domain.entries import STATUS_COLUMNS, TIME, WATCH, Entries
 from hearthwatch.domain.evidence import SCORED, weigh
 from hearthwatch.domain.segmenting import Segmented, segment_entries
 from hearthwatch.domain.worn_watch import Following, each_entry, follow, is_alone
+from hearthwatch.liveness import note_progress
 from hearthwatch.localization.method import FRESH_STATE, SETTLING_BLOCK, align, join, settled_until
 from hearthwatch.localization.stages import StageStates, estimate_settled
 from hearthwatch.pipeline.fault_isolation import JobOutcome, work_through
@@ -114,6 +115,7 @@ def _settle(
     period: Period,
     rows: Sequence[tuple[int, Entries]],
 ) -> tuple[Settled, list[SettledStay]]:
+    note_progress()  # a slow machine may take minutes over a batch
     finished = period.end > resident.newest_at
     until = max(period.start, settled_until(min(period.end, resident.newest_at)))
     before = msgspec.msgpack.decode(resident.progress, type=Progress) if resident.progress else Progress()

@@ -5,7 +5,7 @@ DROP VIEW triage;
 
 -- A reason from an earlier date begins with that date.
 CREATE FUNCTION dated(day date, zone text, reason text) RETURNS text LANGUAGE sql STABLE PARALLEL SAFE
-    RETURN CASE WHEN day < (shown_at() AT TIME ZONE zone)::date THEN to_char(day, 'Dy FMDD Mon: ') ELSE '' END
+    RETURN CASE WHEN day < local_time(shown_at(), zone)::date THEN to_char(day, 'Dy FMDD Mon: ') ELSE '' END
         || reason;
 
 -- A row for each resident. The lower the `need`, the sooner someone should look.
@@ -23,7 +23,7 @@ SELECT r.id AS resident_id, h.team_id, r.home_id, r.name, h.name AS home, h.time
            WHEN 'no_data' THEN 'There is no recent news of where they are.'
            WHEN 'off_wrist' THEN 'The watch is not being worn, so it says nothing of where they are.'
            WHEN 'paused' THEN
-               'Alerts are paused until ' || to_char(paused_until AT TIME ZONE h.timezone, 'FMDD Mon YYYY.')
+               'Alerts are paused until ' || to_char(local_time(paused_until, h.timezone), 'FMDD Mon YYYY.')
            WHEN 'learning' THEN 'Still learning their routine. General limits apply meanwhile.'
            ELSE coalesce(top.message, worry)
        END AS reason,
@@ -50,7 +50,7 @@ CROSS JOIN LATERAL (
 ) counted
 LEFT JOIN LATERAL (
     SELECT id, urgency, state, acknowledged_by,
-           dated((raised_at AT TIME ZONE h.timezone)::date, h.timezone, message) AS message
+           dated(local_time(raised_at, h.timezone)::date, h.timezone, message) AS message
     FROM alerts WHERE resident_id = r.id AND resolved_at IS NULL
     ORDER BY urgency = 'urgent' DESC, state = 'open' DESC, raised_at DESC, id LIMIT 1
 ) top ON true
@@ -102,7 +102,7 @@ CROSS JOIN LATERAL (
            ], NULL) || w.unprotected AS unprotected,
            -- Green is earned: resolving or muting an alert does not end what it was about.
            coalesce(w.concern, CASE
-               WHEN last_day.flagged AND last_day.date >= (shown_at() AT TIME ZONE h.timezone)::date - 1
+               WHEN last_day.flagged AND last_day.date >= local_time(shown_at(), h.timezone)::date - 1
                THEN dated(last_day.date, h.timezone, last_day.reason) END) AS worry
     OFFSET 0 -- work each out once, however often it is named above and below
 ) facts
@@ -179,3 +179,62 @@ RETURNS SETOF timeline_row LANGUAGE sql STABLE STRICT BEGIN ATOMIC
 END;
 
 DROP FUNCTION live_spans;
+
+-- Minutes in each kind of room, by the home's clock. The usual hour is made of the measured parts of that
+-- hour on the last 28 days that count towards the baseline. Null is not measured.
+CREATE OR REPLACE FUNCTION today_and_usual(resident integer) RETURNS SETOF hour_row
+LANGUAGE sql STABLE STRICT BEGIN ATOMIC
+    WITH home AS (
+        SELECT h.id, h.timezone, moment_at(local_time(shown_at(), h.timezone)::date, h.timezone) AS midnight
+        FROM residents r JOIN homes h ON h.id = r.home_id WHERE r.id = resident
+    ), today AS (
+        -- By quarters, since every clock change is a whole number of them.
+        SELECT extract(hour FROM local_time(quarter, timezone))::integer AS hour, kind,
+               extract(epoch FROM sum(
+                   least(end_at, quarter + interval '15 minutes') - greatest(start_at, quarter)
+               )) / 60 AS minutes
+        FROM home, timeline(resident, midnight, shown_at()),
+             generate_series(date_bin('15 minutes', start_at, midnight), end_at, '15 minutes') AS quarter
+        WHERE quarter < end_at AND kind NOT IN ('no_data', 'off_wrist')
+        GROUP BY 1, 2
+    ), usual AS (
+        SELECT hour, kind, sum(minutes[hour + 1][number + 4]) AS minutes
+        FROM (SELECT minutes FROM days WHERE resident_id = resident AND usable ORDER BY date DESC LIMIT 28) d,
+             home, presences(home.id), generate_series(0, 23) AS hour
+        WHERE kind <> 'off_wrist'
+        GROUP BY 1, 2
+    )
+    SELECT hour, kind,
+           CASE WHEN sum(today.minutes) OVER that_hour > 0 THEN coalesce(today.minutes, 0) END::real,
+           (60 * coalesce(usual.minutes, 0) / nullif(sum(usual.minutes) OVER that_hour, 0))::real
+    FROM home
+    CROSS JOIN generate_series(0, 23) AS hour
+    CROSS JOIN unnest(ARRAY['bedroom', 'bathroom', 'kitchen', 'living', 'other', 'unknown', 'away']) AS kind
+    LEFT JOIN today USING (hour, kind)
+    LEFT JOIN usual USING (hour, kind)
+    WINDOW that_hour AS (PARTITION BY hour)
+    ORDER BY 1, 2;
+END;
+
+-- Each finished day's measures, with the baseline's band and its usual value where it keeps one.
+CREATE OR REPLACE VIEW trends AS
+SELECT d.resident_id, d.date, m.measure, m.value, m.usual,
+       (d.bands -> m.measure ->> 0)::real AS low, (d.bands -> m.measure ->> 1)::real AS high
+FROM days d
+JOIN residents r ON r.id = d.resident_id
+JOIN homes h ON h.id = r.home_id
+CROSS JOIN LATERAL (
+    VALUES ('rise_time', date_part('epoch', local_time(rise_time, h.timezone)::time)::real / 3600::real,
+                         usual_rise / 60::real),
+           ('bedtime', hour_near(date_part('epoch', local_time(bedtime, h.timezone)::time) / 3600, 24),
+                       hour_near(usual_bedtime / 60, 24)),
+           ('peak_time', hour_near(peak_time, coalesce(
+                ((bands #>> '{peak_time,0}')::real + (bands #>> '{peak_time,1}')::real) / 2, 12
+            )), NULL),
+           ('stability', stability, NULL), ('variability', variability, NULL), ('regularity', regularity, NULL),
+           ('relative_amplitude', relative_amplitude, NULL), ('l5', l5, NULL), ('m10', m10, NULL),
+           ('mesor', mesor, NULL), ('amplitude', amplitude, NULL), ('coverage', coverage, NULL),
+           ('room_changes', room_changes, NULL), ('night_bathroom_visits', night_bathroom_visits, NULL),
+           ('night_moves', night_moves, NULL), ('kitchen_visits', kitchen_visits, NULL),
+           ('outings', outings, NULL)
+) AS m (measure, value, usual);

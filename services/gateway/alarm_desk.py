@@ -21,6 +21,7 @@ from hearthwatch.clock import Clock
 from hearthwatch.domain.alarms import Alarm, Meaning
 from hearthwatch.domain.positions import Fix
 from hearthwatch.errors import InputError
+from hearthwatch.liveness import must_progress
 from hearthwatch.protocols.mending import Mended, read_upload
 from hearthwatch.protocols.uploaded_alarms import alarms_in
 from hearthwatch.settings import Settings
@@ -132,7 +133,7 @@ class AlarmDesk:
 
     async def _store(self, alarm: Alarm) -> Meaning | None:
         def store() -> Meaning | None:
-            with self._pool.connection() as db:
+            with must_progress("storing an alarm"), self._pool.connection() as db:
                 return hear_alarm(db, alarm, self._clock())
 
         reported = False

@@ -1,6 +1,5 @@
 """The gateway's routes. A scan's path starts at `upload_scans`."""
 
-import asyncio
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -17,6 +16,7 @@ from prometheus_client import Counter, Histogram
 
 from hearthwatch.clock import Clock, to_datetime, wall_clock
 from hearthwatch.errors import InputError
+from hearthwatch.liveness import start_vital_task
 from hearthwatch.protocols.mending import read_survey_upload, read_upload
 from hearthwatch.protocols.messages import Receipt, Scan, encode
 from hearthwatch.protocols.packing import entries_of, pack_entries
@@ -106,7 +106,7 @@ def create_app(settings: Settings, clock: Clock = wall_clock) -> Litestar:
         sink: Sink[Any] = KafkaSink(settings) if settings.kafka else DirectSink(database_url, clock)
         intake = app.state.intake = Intake(Directory(database_url), Batcher(sink), clock)
         app.state.refusals = RefusalLog(database_url, clock)
-        beating = asyncio.create_task(intake.beat_forever())
+        beating = start_vital_task("the heartbeat", intake.beat_forever())
         try:
             async with serving_care_watches(app.state, settings, intake):
                 yield

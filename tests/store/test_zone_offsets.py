@@ -57,3 +57,13 @@ def test_the_systems_data_is_used_only_if_it_is_as_new_as_the_packages(tmp_path,
     )
     environment = os.environ | {"PYTHONTZPATH": str(tmp_path)}
     assert int(subprocess.check_output([sys.executable, "-c", program], env=environment)) == hours
+
+
+def test_no_view_or_function_goes_by_the_servers_own_data(db):
+    definitions = db.execute(
+        """SELECT viewname, definition FROM pg_views WHERE schemaname = 'public'
+           UNION ALL SELECT proname, pg_get_functiondef(oid) FROM pg_proc
+           WHERE pronamespace IN ('public'::regnamespace, 'team'::regnamespace) AND prosqlbody IS NOT NULL"""
+    )
+    using_it = {name for name, text in definitions if "AT TIME ZONE" in text}
+    assert using_it == {"local_time", "moment_at"}

@@ -7,6 +7,7 @@ from collections.abc import Collection
 import psycopg
 
 from hearthwatch.domain.positions import Fix
+from hearthwatch.liveness import must_progress
 from hearthwatch.protocols.care_watch.commands import WatchCommand
 from hearthwatch.store.alerts import alarms
 from hearthwatch.store.connection import Pool
@@ -45,7 +46,7 @@ def _exchange(
     pool: Pool, links: Collection[WatchLink], fixes: Collection[tuple[int, Fix]], sent: Commands, now: int
 ) -> tuple[Commands, set[int]]:
     """The commands that wait, and the residents who are missing."""
-    with pool.connection() as db:
+    with must_progress("the care watches' exchange"), pool.connection() as db:
         watch_commands.mark_commands_sent(db, sent, now)
         care_watches.record_links(db, links)
         alarms.keep_fixes_of_missing(db, fixes)

@@ -1,11 +1,11 @@
 """Starts and stops the care watches' part of a gateway."""
 
-import asyncio
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, closing
 
 from litestar.datastructures import State
 
+from hearthwatch.liveness import start_vital_task
 from hearthwatch.settings import Settings
 from hearthwatch.store.connection import open_pool
 
@@ -33,5 +33,7 @@ async def serving_care_watches(state: State, settings: Settings, intake: Intake)
             listener.open(settings.watch_host or settings.host, settings.watch_port)
         pool = open_pool(settings.database_url, size=1)
         stack.callback(pool.close, timeout=1)
-        stack.callback(asyncio.create_task(exchange_forever(pool, listener)).cancel)
+        stack.callback(
+            start_vital_task("the care watches' exchange", exchange_forever(pool, listener)).cancel
+        )
         yield
