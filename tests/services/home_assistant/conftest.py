@@ -81,6 +81,7 @@ def hear(db):
         now = wall_clock()
         family.seen(room, now - ago, now - ago)
         db.execute("UPDATE resident_states SET battery = 0.8, lane = 0")
+        db.execute("UPDATE whereabouts SET presence = %s, sure = true", (family.room(room),))
         family.beat(now)
         record_success(db, "live", now)
         record_check(db, now, None, None)

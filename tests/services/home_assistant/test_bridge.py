@@ -175,6 +175,17 @@ def test_a_broker_that_restarts_empty_is_told_everything_again(family, broker, b
         eventually(lambda: after.device(family) and after.last("availability") == b"online")
 
 
+def test_everything_is_unavailable_while_the_database_is_lost(db, family, bridging, look):
+    onlooker = look()
+    with bridging():
+        eventually(lambda: onlooker.all("availability"))
+        db.execute(
+            "SELECT pg_terminate_backend(pid) FROM pg_stat_activity"
+            " WHERE datname = current_database() AND pid <> pg_backend_pid()"
+        )
+        eventually(lambda: onlooker.all("availability") == [b"online", b"offline", b"online"])
+
+
 def test_a_wrong_password_certificate_or_name_is_refused_and_doctor_says_which(family, broker, mqtt_settings):
     assert "The MQTT broker answers" in str(list(examine(mqtt_settings, wall_clock)))
     for changes, why in (
