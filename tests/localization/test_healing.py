@@ -1,6 +1,6 @@
 """New routers, and what must not be taken for them."""
 
-from dataclasses import astuple
+from dataclasses import astuple, replace
 from datetime import date
 from functools import cache
 from itertools import pairwise
@@ -10,6 +10,7 @@ import pytest
 
 from hearthwatch.clock import HOUR, MINUTE
 from hearthwatch.domain.presence import AWAY, UNKNOWN
+from hearthwatch.domain.scans import NOT_HEARD
 from hearthwatch.localization.healing.stage import mended
 from hearthwatch.localization.method import align, settled_until
 from hearthwatch.localization.methods import train
@@ -101,6 +102,22 @@ def test_a_long_outing_among_many_strangers_stays_an_outing_from_a_home_with_no_
     estimates, _ = followed(model, town)
     assert set(estimates.presence[scans.times > morning(scans) + 10 * MINUTE]) == {AWAY}
     assert not estimates.radio_changed.any()
+
+
+def test_a_long_visit_with_a_watch_that_lists_only_five_is_not_taken_for_new_routers():
+    def loudest_five(scans):
+        fifth = np.sort(scans.rssi, axis=1)[:, -5:-4]
+        return replace(scans, rssi=np.where(scans.rssi >= fifth, scans.rssi, np.int8(NOT_HEARD)))
+
+    survey = simulate_survey(simulate_home(1, access_points=7), 120)
+    model, scans = train(replace(survey, scans=loudest_five(survey.scans))), household(7)[2][:6000]
+    model = replace(model, radio=model.radio._replace(has_neighbours=False))
+    visiting = (scans.times >= morning(scans)) & (scans.times < morning(scans) + 4 * HOUR)
+    visit = switched_on(
+        switched_off(scans, scans.access_points, visiting), household(7, 2)[2].rssi[:6000, :7], visiting
+    )
+    estimates, _ = followed(model, loudest_five(visit))
+    assert not estimates.radio_changed[visiting].any()
 
 
 def test_coming_home_to_new_routers_with_no_neighbours_asks_for_a_survey_and_ends_the_outing():

@@ -20,6 +20,7 @@ CARRIED_DBM = -60  # one that is this loud in every spot may be the resident's o
 PATIENCE = 90 * MINUTE  # before a home is called lost: longer than it takes to change a router
 SPARE_NAMES = 3  # new routers may send this many more access points than the old ones
 MOST_NAMES = 16
+LONGEST_SHORT_LIST = 6  # access points in a care watch's scan
 NAME_MEMORY = 30 * MINUTE  # a stranger unheard for this long was passing by
 
 LOOKOUT = np.dtype(
@@ -48,9 +49,10 @@ STAND_IN = np.dtype(
 def names_size(access_points: int, usually_heard: float, has_neighbours: bool) -> int:
     """The bytes for the names that new routers could have. None where neighbours would outlast them.
 
-    A watch that reports only the loudest few hides its neighbours, but then knows many more than it hears.
+    A watch that reports only the loudest few hides its neighbours, but then knows more than it hears.
     """
-    if has_neighbours or access_points > 2 * usually_heard:
+    unheard = access_points - usually_heard
+    if has_neighbours or unheard > (1 if usually_heard <= LONGEST_SHORT_LIST else usually_heard):
         return 0
     return min(access_points + SPARE_NAMES, MOST_NAMES) * NAME.itemsize
 
