@@ -10,6 +10,8 @@ import asyncio
 import json
 import os
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from typing import NamedTuple
 
 import httpx
@@ -28,6 +30,7 @@ from hearthwatch.settings import Settings, read_settings
 from hearthwatch.store.connection import Connection, connect, scalar
 from hearthwatch.store.migrations import has_timescale
 
+from . import alarms
 from .load import Load
 
 COLD_MINUTES = 2
@@ -46,9 +49,11 @@ def main() -> None:
     parser.add_argument("--residents", type=int, default=100_000)
     parser.add_argument("--duration", type=int, default=600, help="seconds, after the cold start")
     parser.add_argument("--one-machine", action="store_true", help="no Kafka, and plain PostgreSQL")
+    parser.add_argument("--alarms", action="store_true", help="also time a call for help each second")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        settings = Settings(home=folder, cache=read_settings().cache, port=free_port())
+        watch_port = free_port() if arguments.alarms else None
+        settings = Settings(home=folder, cache=read_settings().cache, port=free_port(), watch_port=watch_port)
         with running_platform(settings, not arguments.one_machine, services=(), quiet=True) as platform:
             result = measure(platform, arguments.residents, arguments.duration)
     for name, value in result.items():
@@ -64,6 +69,9 @@ def measure(platform: Platform, residents: int, seconds: int) -> dict[str, objec
         )
         designs = fleet.design_homes(min(DESIGNS, residents))
         fleet.enrol(db, designs, residents, wall_clock())
+        watch_port, webhook_port = platform.settings.watch_port, free_port()
+        if watch_port:
+            alarms.enrol_callers(db, alarms.callers_in(seconds), webhook_port)
         started = wall_clock()
         for name in reversed(SERVICES):
             if name != "processor" or platform.settings.kafka:
@@ -72,7 +80,10 @@ def measure(platform: Platform, residents: int, seconds: int) -> dict[str, objec
         wait_until_stored(db, platform.settings)
         progress.print(f"Sending {residents / 60:,.0f} uploads a second for {COLD_SECONDS} + {seconds} s")
         load, pids = Load(designs, residents, platform.settings.port), platform.pids()
-        first, last, memory = uvloop.run(_observe(platform, load, seconds, db))
+        with ProcessPoolExecutor(1, get_context("spawn")) as apart:
+            calling = alarms.callers_in(seconds), load.start + COLD_SECONDS * SECOND, watch_port, webhook_port
+            calls = apart.submit(alarms.time_calls, *calling) if watch_port else None
+            first, last, memory = uvloop.run(_observe(platform, load, seconds, db))
         wait_until_stored(db, platform.settings)
         uploads, elapsed = last.accepted - first.accepted, (last.time - first.time) / SECOND
         cpu = {name: last.cpu[name] - first.cpu[name] for name in last.cpu}
@@ -82,10 +93,11 @@ def measure(platform: Platform, residents: int, seconds: int) -> dict[str, objec
             "database": "TimescaleDB" if has_timescale(db) else "PostgreSQL",
             "uploads_per_second": round(uploads / elapsed, 1),
             "refused": dict(load.refused),
-            "lost": max(0, load.accepted * fleet.SCANS_PER_UPLOAD - _stored_scans(db)),
+            "lost": max(0, load.accepted * fleet.SCANS_PER_UPLOAD - _stored_scans(db, residents)),
             "restarts": sum(pid != pids[name] for name, pid in platform.pids().items()),
             "start_seconds": round((load.start - started) / SECOND, 1),
             **_latencies(load),
+            **(calls.result() if calls else {}),
             "cpu_microseconds_per_upload": {name: round(1e6 * used / uploads) for name, used in cpu.items()},
             "cores_used": round(sum(cpu.values()) / elapsed, 2),
             "memory_megabytes": memory,
@@ -125,8 +137,9 @@ def _latencies(load: Load) -> dict[str, object]:
     }
 
 
-def _stored_scans(db: Connection) -> int:
-    return scalar(int, db.execute("SELECT coalesce(sum(length(estimates)) / 8, 0)::bigint FROM uploads"))
+def _stored_scans(db: Connection, residents: int) -> int:
+    query = "SELECT coalesce(sum(length(estimates)) / 8, 0)::bigint FROM uploads WHERE resident_id <= %s"
+    return scalar(int, db.execute(query, (residents,)))
 
 
 def _storage(db: Connection) -> dict[str, object]:

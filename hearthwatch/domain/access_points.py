@@ -12,6 +12,8 @@ from hearthwatch.compiling import kernel
 from hearthwatch.errors import InputError
 
 KEY_BYTES = 6
+# Stands for a satellite fix with no Wi-Fi about. It is a group address, which no access point can have.
+OUTDOORS_KEY, OUTDOORS_DBM = 0x03_47_50_53_00_00, -40
 
 _HEX_DIGITS = 2 * KEY_BYTES
 _KEY_MASK = np.uint64((1 << 8 * KEY_BYTES) - 1)

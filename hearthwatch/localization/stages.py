@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from hearthwatch.localization.healing.stage import heal, unless_lost
 from hearthwatch.localization.method import FRESH_STATE, Estimates, Model, Readings
+from hearthwatch.localization.outdoors import away_where, set_outdoors_aside
 from hearthwatch.localization.windows import slide_window
 
 
@@ -21,17 +22,19 @@ class StageStates(NamedTuple):
 def estimate_live(model: Model, states: StageStates, readings: Readings) -> tuple[Estimates, StageStates]:
     """Estimates that use only the past, and the states after the last scan."""
     final = len(readings.times)
+    readings, outdoors = set_outdoors_aside(readings)
     healed, lost, healing = heal(model, states.healing, readings, final, settling=False)
     windowed, window = slide_window(model, states.window, healed, final)
     estimates, method = model.live(states.method, windowed)
-    return unless_lost(estimates, lost), StageStates(healing, window, method)
+    return away_where(outdoors, unless_lost(estimates, lost)), StageStates(healing, window, method)
 
 
 def estimate_settled(
     model: Model, states: StageStates, readings: Readings, final: int
 ) -> tuple[Estimates, StageStates]:
     """Smoothed estimates for every scan, and the states after the first `final` of them."""
+    readings, outdoors = set_outdoors_aside(readings)
     healed, lost, healing = heal(model, states.healing, readings, final, settling=True)
     windowed, window = slide_window(model, states.window, healed, final)
     estimates, method = model.settled(states.method, windowed, final)
-    return unless_lost(estimates, lost), StageStates(healing, window, method)
+    return away_where(outdoors, unless_lost(estimates, lost)), StageStates(healing, window, method)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from hearthwatch.clock import MINUTE, SECOND, to_datetime
+from hearthwatch.domain.access_points import OUTDOORS_DBM, OUTDOORS_KEY, access_point_name
 from hearthwatch.domain.alarms import BUTTON_CODES, FALL_CODES, Alarm, Codes
 from hearthwatch.domain.positions import Fix, Position
 from hearthwatch.protocols.device_reports import DeviceReport
@@ -15,8 +16,7 @@ RESENT_WITHIN = 10 * MINUTE  # an unanswered alarm is sent once more, perhaps af
 BURST = 4 * MINUTE  # for so long after an alarm or a request, a watch reports even if it lies still
 SAME_PLACE_METRES = 100  # a fix through a window wanders less
 
-# A satellite fix with no Wi-Fi stands as one access point that no home has, which a model takes for `away`.
-OUTDOORS = {"outdoors": -40}
+OUTDOORS = {access_point_name(OUTDOORS_KEY): OUTDOORS_DBM}
 
 
 class Reading(NamedTuple):

@@ -144,3 +144,17 @@ def test_the_command_prints_each_token_beside_a_name_that_stays_text(db, team, s
     (row,) = csv.DictReader(result.stdout.splitlines())
     assert (row["name"], households.resident(db, int(row["resident"])).name) == ("'=1+1", "=1+1")
     assert [watch.token_hash for watch in watches.watches(db)] == [watches.hash_token(row["token"])]
+
+
+def test_a_device_id_pairs_a_care_watch_and_belongs_to_one_resident(db, team):
+    sheet = "Name,Time zone,Device ID\nAda,UTC,700 000 0001\nBea,UTC,\nCy,UTC,{}\n"
+    for wrong, why in (
+        ("7000000001", "paired already"),
+        ("8.6E+14", "rounded"),
+        ("a*b", "digits and letters"),
+    ):
+        with pytest.raises(InputError, match=f"row 4.*{why}"):
+            enrol(db, OPERATOR, team, sheet.format(wrong).encode())
+    enrolled = enrol(db, OPERATOR, team, sheet.format("G3A4").encode())
+    assert [bool(one.token) for one in enrolled] == [False, True, False]
+    assert [watch.device_id for watch in watches.watches(db)] == ["7000000001", None, "g3a4"]

@@ -9,6 +9,7 @@ import asyncio
 import resource
 import socket
 from collections.abc import Collection, Coroutine
+from contextlib import suppress
 from typing import Any
 
 from prometheus_client import Gauge
@@ -24,6 +25,7 @@ from .wearers import Wearers
 
 MAX_CONNECTIONS = 110_000  # or what the limit on open files leaves
 SPARE_FILES = 150  # for the rest of the gateway
+ACCEPTED_AT_ONCE = 50
 MAX_STRANGERS = 5000  # connections that have given no paired id; a new one pushes out the oldest
 MAX_PER_WATCH = 3  # a reconnecting watch leaves dead connections behind
 STRANGER_TIME = MINUTE
@@ -53,6 +55,8 @@ class Listener:
             )
         except OSError as error:
             raise InputError(f"cannot listen on HEARTHWATCH_WATCH_PORT, {port}: {error.strerror}") from None
+        bound.setblocking(False)
+        bound.listen(MAX_CONNECTIONS)  # the system cuts this to its own limit
         self.start(self._serve(bound))
 
     def close(self) -> None:
@@ -116,13 +120,22 @@ class Listener:
         with bound:
             while not self.devices.loaded.is_set():
                 await asyncio.sleep(0.05)
-            server = await asyncio.get_running_loop().create_server(
-                lambda: WatchConnection(self), sock=bound, backlog=socket.SOMAXCONN
-            )
+            loop = asyncio.get_running_loop()
+            loop.add_reader(bound, self._accept, bound)
             try:
                 await asyncio.Future()
             finally:
-                server.close()
+                loop.remove_reader(bound)
+
+    def _accept(self, bound: socket.socket) -> None:
+        """uvloop's own server takes one connection a turn, too few for a busy gateway after an outage."""
+        with suppress(OSError):  # none is waiting
+            for _ in range(ACCEPTED_AT_ONCE):
+                self.start(self._take_over(bound.accept()[0]))
+
+    async def _take_over(self, accepted: socket.socket) -> None:
+        with suppress(OSError):
+            await asyncio.get_running_loop().connect_accepted_socket(lambda: WatchConnection(self), accepted)
 
 
 def _needs_burst(connection: WatchConnection, missing: Collection[int], now: int) -> bool:

@@ -37,7 +37,7 @@ async def forward(request: Request[None, None, State]) -> TraccarReceipt:
     if reading.alarm:
         await wearers.hear(wearer, reading.alarm)
     wearers.intake.limits.admit(device.watch, 1)
-    await wearers.intake.accept(device.watch, [reading.entry])
+    await wearers.keep(wearer, [reading.entry])
     return TraccarReceipt(paired=True)
 
 

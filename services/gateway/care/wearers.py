@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from hearthwatch.clock import MINUTE
+from hearthwatch.clock import MINUTE, to_datetime
 from hearthwatch.domain.alarms import Alarm, Meaning
 from hearthwatch.domain.positions import Fix
 from hearthwatch.protocols.device_reports import DeviceReport
@@ -77,6 +77,10 @@ class Wearers:
             self.hold(wearer, wearer.reader.set_worn(meaning is Meaning.BUTTON, self.intake.clock()))
         return meaning
 
+    async def keep(self, wearer: Wearer, entries: Sequence[Scan]) -> None:
+        """As `Intake.accept`. Their times are by our own clock, so none needs correcting."""
+        await self.intake.accept(wearer.watch, entries, sent=to_datetime(self.intake.clock()))
+
     def hold(self, wearer: Wearer, entries: Sequence[Scan]) -> None:
         """Have the intake keep these, now or when it can."""
         if entries and self._held + len(entries) <= MAX_HELD_ENTRIES:
@@ -98,7 +102,7 @@ class Wearers:
         try:
             while entries := wearer.held[:]:
                 with suppress(RefusalError):
-                    await self.intake.accept(wearer.watch, entries)
+                    await self.keep(wearer, entries)
                     del wearer.held[: len(entries)]
                     self._held -= len(entries)
                     continue

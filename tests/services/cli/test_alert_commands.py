@@ -123,3 +123,12 @@ def test_a_resident_is_tuned_paused_and_resumed(run, family):
 def test_a_mistake_is_named(run, words, cause):
     with pytest.raises(InputError, match=cause):
         run(*words.split())
+
+
+def test_a_care_watch_is_paired_by_its_id_and_again_once_revoked(run, family):
+    run("watch", "add", family.resident, "--device-id", "7000000001")
+    with pytest.raises(InputError, match="paired already"):
+        run("watch", "add", family.resident, "--device-id", "7000000001")
+    run("watch", "revoke", run("watch", "list")[-1]["watch"])
+    run("watch", "add", family.resident, "--device-id", "7000000001")
+    assert [watch["device_id"] for watch in run("watch", "list")] == ["", "7000000001", "7000000001"]

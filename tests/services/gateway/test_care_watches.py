@@ -5,7 +5,6 @@ from contextlib import ExitStack, contextmanager
 from types import SimpleNamespace
 
 import pytest
-from kafka import KafkaConsumer
 from litestar.testing import TestClient
 from msgspec.structs import replace
 
@@ -14,17 +13,17 @@ from hearthwatch.actions.care_watches import issue_traccar_token, pair_care_watc
 from hearthwatch.alerts import lifecycle
 from hearthwatch.clock import DAY, HOUR, MINUTE, SECOND, to_datetime
 from hearthwatch.domain.access_points import access_point_name
-from hearthwatch.domain.presence import AWAY, OFF_WRIST, UNKNOWN
+from hearthwatch.domain.presence import AWAY, OFF_WRIST
 from hearthwatch.protocols.care_watch.commands import CONTENTS, WatchCommand
 from hearthwatch.services.gateway import alarm_desk, limits
 from hearthwatch.services.gateway.app import create_app
 from hearthwatch.services.gateway.care import listener
+from hearthwatch.services.runtime.platform import running_platform
 from hearthwatch.services.runtime.ports import free_port, is_listening
 from hearthwatch.store.alerts import alerts
 from hearthwatch.store.connection import connect
 from hearthwatch.store.people import care_watches, households, watch_commands, watches
 from hearthwatch.store.scans import surveys
-from hearthwatch.stream_processors.app import _decode
 from tests.forwarding import forwarded
 from tests.household import START, between, move_in, simulated
 from tests.waiting import eventually
@@ -159,12 +158,10 @@ def test_in_a_cluster_an_alarm_outlives_its_gateway_while_the_database_is_down(
     with ExitStack() as outage, running_gateway(cluster_settings) as gateway, Wrist(gateway.port) as wrist:
         outage.enter_context(database_down(server_url, db))
         wrist.send(report(NOW, "AL", HEARD, BUTTON, place=(51.5, 0.25))).wait_for("AL")
-    topic = KafkaConsumer(
-        cluster_settings.kafka_topic, bootstrap_servers=cluster_settings.kafka, auto_offset_reset="earliest"
-    )
-    [alarm] = next(alarms for record in topic if (alarms := _decode([record])[0]))
-    topic.close()
-    assert (alarm.watch, alarm.codes, alarm.position) == (home.watch_id, {"16"}, (51.5, 0.25))
+    assert kinds(db) == []
+    with running_platform(cluster_settings, services=("processor",), quiet=True):
+        [alert] = eventually(lambda: alerts.list_alerts(db), 300)
+    assert alert.message.startswith("They pressed the help button. On the map")
 
 
 def test_taken_off_lasts_until_it_counts_steps_and_outdoors_is_away(gateway, wrist, home, db):
@@ -187,9 +184,9 @@ def test_taken_off_lasts_until_it_counts_steps_and_outdoors_is_away(gateway, wri
         wrist.wait_for("AL")
     minutes_later(1, rssi={name: level - 1 for name, level in rssi.items()})
     assert (home.state("presence"), kinds(db)) == (OFF_WRIST, [])
-    for step in range(1, 16):
+    for step in range(1, 4):
         minutes_later(1, place=(51.5 + step / 1000, 0.25), steps=50 * step)
-    assert home.state("presence") in (AWAY, UNKNOWN)
+    assert home.state("presence") == AWAY
     assert db.execute("SELECT FROM positions").rowcount == 0
 
 
