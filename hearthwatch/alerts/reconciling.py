@@ -31,7 +31,9 @@ class Judged(NamedTuple):
 
 def reconcile(db: Connection, judged: Sequence[Judged], now: int) -> None:
     """Raise, refresh, reopen, end and take back these residents' live alerts, to agree with the findings."""
-    earliest = min((one.start for one in judged), default=now)
+    earliest = min(
+        (time for one in judged for time in (one.start, *(f.since for f in one.findings))), default=now
+    )
     episodes = alerts.episodes_of(db, [one.resident_id for one in judged], since=earliest)
     for one in judged:
         known = [episode for episode in episodes[one.resident_id] if episode.kind in RULES]

@@ -15,7 +15,7 @@ from hearthwatch.domain.records import Record
 from hearthwatch.rhythm.baseline import LEARNING_DAYS, quantiles
 from hearthwatch.rhythm.circadian import Series
 from hearthwatch.rhythm.daily_kinds import BITS, DailyKind
-from hearthwatch.rhythm.features import FEATURES, GETTING_UP, GOING_TO_BED, Feature
+from hearthwatch.rhythm.features import FEATURES, GETTING_UP, GOING_OUT, GOING_TO_BED, Feature
 
 # Days in a row, and how many spreads from the usual value each must lie. Real days have heavy tails:
 # together these fire about once in three months on recorded homes.
@@ -25,9 +25,14 @@ RECENT_DAYS = max(RUNS)  # stay out of the baseline that they are compared with
 REFERENCE_DAYS = 21  # three of each weekday fix the value that drift is measured from
 DRIFT_DAYS = 14  # their median is compared with it
 DRIFT_SPREADS = 2.0  # nearly every day is then beyond what used to be usual
+# Many days have no outing, so their median jumps about. Going out drifts by its mean instead.
+FADE_DAYS = 28
+FADED = 0.3  # of the reference
+WORTH_MISSING = 30  # minutes a day
 CALM_DAYS = 3  # in a row end an episode
 MOST_SENTENCES = 2
 
+_OUT = FEATURES.index(GOING_OUT)
 _MIDDLE_80 = 2.56  # standard deviations of a normal distribution
 _RUNS, _THRESHOLDS = np.array(list(RUNS)), np.array(list(RUNS.values()))[:, None]
 _DIRECTIONS, _POWERS, _LEAST_SPREADS = np.array([(f.direction, f.power, f.least_spread) for f in FEATURES]).T
@@ -62,10 +67,13 @@ def find_anomalies(values: Series, today: Record) -> tuple[tuple[Anomaly, ...], 
     reference = today["reference"][: len(FEATURES)]
     unset = np.isnan(reference) & (measured >= REFERENCE_DAYS)
     reference[unset] = usual[unset]
+    if unset[_OUT]:
+        reference[_OUT] = _mean_outing(values) ** GOING_OUT.power
 
     deviations = _sudden(values, usual, spread, judged)
     (lately,) = quantiles(values[-DRIFT_DAYS:], 0.5)
-    drifts = _drifting(lately, reference, spread, judged)
+    drifts = _drifting(lately, reference, spread, judged & (np.arange(len(FEATURES)) != _OUT))
+    drifts += _fading(_mean_outing(values[-FADE_DAYS:]), reference) if judged[_OUT] else []
     told = {deviation.feature for deviation in deviations}
     deviations += [drift for drift in drifts if drift.feature not in told]
     # The night is judged first and alone, as it was when it ended.
@@ -124,6 +132,22 @@ def _drifting(
         deviations.append(_Deviation(feature, DailyKind.DRIFT, DRIFT_DAYS, strengths[column], sentence))
         reference[column] = lately[column]
     return deviations
+
+
+def _mean_outing(values: Series) -> float:
+    """Minutes a day."""
+    return float(np.nanmean(values[:, _OUT] ** (1 / GOING_OUT.power)))
+
+
+def _fading(lately: float, reference: Series) -> list[_Deviation]:
+    """As `_drifting`, for the minutes a day that are spent out."""
+    before = float(reference[_OUT]) ** (1 / GOING_OUT.power)
+    if not (before >= WORTH_MISSING and lately <= FADED * before):
+        return []
+    reference[_OUT] = lately**GOING_OUT.power
+    seen = GOING_OUT.words.format(GOING_OUT.show(lately))
+    sentence = f"{seen} a day over the last {FADE_DAYS}; it used to be {GOING_OUT.show(before)}."
+    return [_Deviation(GOING_OUT, DailyKind.DRIFT, FADE_DAYS, 1, sentence)]
 
 
 def _anomaly(deviations: list[_Deviation], today: Record) -> tuple[Anomaly, ...]:

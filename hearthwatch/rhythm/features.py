@@ -38,6 +38,7 @@ _NIGHT, _DAY, _SHIFT = DailyKind.RESTLESS_NIGHT, DailyKind.UNUSUAL_DAY, DailyKin
 
 GETTING_UP = Feature("Got up at {}", clock_time, _SHIFT, 0, 1, 35, 2)
 GOING_TO_BED = Feature("Went to bed at {}", clock_time, _SHIFT, 0, 1, 35, 3)
+GOING_OUT = Feature("Out of the home for {}", duration, _DAY, -1, 0.5, 4.5, 5)
 FEATURES = (
     GETTING_UP,
     GOING_TO_BED,
@@ -49,7 +50,7 @@ FEATURES = (
     Feature("Room changes in the busiest four hours: {}", number, _DAY, 1, 0.5, 0.6, 2),
     Feature("Bathroom visits by day: {}", number, _DAY, 1, 0.75, 1.2, 1),
     Feature("In the kitchen for {}", duration, _DAY, -1, 0.25, 0.3, 2),
-    Feature("Out of the home for {}", duration, _DAY, -1, 0.5, 4.5, 5),
+    GOING_OUT,
     Feature("Spells in the bedroom, day and night: {}", number, DailyKind.FRAGMENTED_RHYTHM, 1, 0.5, 0.2, 3),
 )
 

@@ -4,7 +4,7 @@ A limit starts from the second highest value of the past days, since the very hi
 emergency. docs/alerts.md has the rates that they give on recorded homes.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,12 +28,30 @@ from hearthwatch.rhythm.places import (
     PLACES,
     UNSURVEYED,
 )
-from hearthwatch.rhythm.profile import BLOCK_HOURS, LONGEST_REST, MOST_STEPS, STEP_MINUTES, general_profile
+from hearthwatch.rhythm.profile import (
+    BLOCK_HOURS,
+    EVENING_ENDS,
+    LONGEST_REST,
+    MOST_STEPS,
+    STEP_MINUTES,
+    general_profile,
+)
 from hearthwatch.rhythm.summary import SLOT_MINUTES, SLOTS
+
+
+class Thresholds(NamedTuple):
+    """Those that trade false alerts against delay, in minutes. `benchmarks.thresholds` chose them."""
+
+    shortest_sit: int = 240  # the floor in a living room: a long film
+    young: int = 10  # on each margin, for each day that is missing from `SETTLED_DAYS`
+    earliest_home_by: int = 22 * 60 + 30  # an evening with the family is no alarm
+
+
+CHOSEN = Thresholds()
 
 FIRST_DAYS = 2  # from then on a habit may widen a general limit; it narrows one only once learning is over
 SETTLED_DAYS = 28  # with fewer, the longest ordinary stays have probably not been seen yet
-YOUNG_MINUTES = 5  # so a limit with a margin is this much wider for each day that is missing
+YOUNG_CEILING = 120  # minutes: the most by which that raises the ceiling of a room where people sit
 
 _NEVER = MOST_STEPS * STEP_MINUTES
 
@@ -42,15 +60,15 @@ _NEVER = MOST_STEPS * STEP_MINUTES
 STAY_BOUNDS = {
     IN_BEDROOM: (240, 420, 45),  # by day; at night the ceiling is the time to be up
     IN_BATHROOM: (55, 90, 0),
-    IN_KITCHEN: (90, 420, 60),
-    IN_LIVING_ROOM: (180, 420, 60),  # a long film
+    IN_KITCHEN: (90, 480, 60),
+    IN_LIVING_ROOM: (CHOSEN.shortest_sit, 480, 60),
     IN_OTHER_ROOM: (90, 420, 60),  # only where nobody lingers, as in a hall
     UNSURVEYED: (120, 420, 60),
     NO_DATA: (60, 720, 60),
     NOT_WORN: (180, 720, 60),
     OUT_OF_HOME: (720, 1260, 60),
     # As the main room. Life in two rooms is no emergency, and the steady stay has its ceiling all the same.
-    MOSTLY + IN_BATHROOM: (55, 90, 0),
+    MOSTLY + IN_BATHROOM: (80, 120, 0),
     MOSTLY + IN_BEDROOM: (360, _NEVER, 180),
     MOSTLY + IN_KITCHEN: (180, _NEVER, 180),
     MOSTLY + IN_LIVING_ROOM: (240, _NEVER, 180),
@@ -60,7 +78,7 @@ DAY_IN_BED = 360  # minutes more in the bedroom than on a usual date
 ABED = (360, _NEVER)  # minutes on each clock after such a day, of which the caregiver has been told
 STAY_FACTOR = 1.15  # long stays vary by more minutes than short ones
 
-DOZE = 15  # minutes after the usual time, before which even a very long sleep is left alone
+DOZE = 45  # minutes after the usual time, before which even a very long sleep is left alone
 LATE = 90  # minutes after it; the next morning then gets the most that is allowed
 RISE_MARGIN = 15  # minutes after a late morning
 UP_BY_BOUNDS = (75, 210)  # minutes after the usual time: an ordinary lie-in, and most of a morning
@@ -73,27 +91,30 @@ MOVES_MARGIN = 3  # rooms entered: one more trip to the kitchen
 MOVES_BOUNDS = (4, 20)  # two such trips; and pacing, by any standard
 
 BACK_MARGIN = 45  # minutes after a late return
-HOME_BY_BOUNDS = (22 * 60, 24 * 60 + 30)  # an evening with the family is no alarm; and nor is it all night
+RARELY_LATER = 24 * 60 + 30  # minutes: the most that a few late evenings allow
+HABIT_DAYS, HABIT_SHARE = 21, 0.9  # so many of the last evenings have ended by the time that is a habit
+LATEST_HOME = 11 * 60  # minutes into the next day, for someone who often sleeps elsewhere
 OUTING = 10  # minutes of a slot
 
 _FLOORS, _CEILINGS, _MARGINS = np.array([STAY_BOUNDS[place] for place in range(PLACES)]).T[:, :, None]
+_SITTING = [IN_KITCHEN, IN_LIVING_ROOM]
 _IN_BED = [IN_BEDROOM, MOSTLY + IN_BEDROOM]
 _IN_BATH = MOSTLY + IN_BATHROOM
 _GENERAL = general_profile()
 
 
-def learn_profile(days: Records) -> Record:
+def learn_profile(days: Records, thresholds: Thresholds = CHOSEN) -> Record:
     """The profile that follows from a calendar of day summaries."""
     profile = _GENERAL.copy()
     usable = days["usable"]
     if np.count_nonzero(usable) < FIRST_DAYS:
         return profile
     profile["learned"] = np.count_nonzero(usable) >= LEARNING_DAYS
-    young = YOUNG_MINUTES * max(SETTLED_DAYS - int(np.count_nonzero(usable)), 0)
+    young = thresholds.young * max(SETTLED_DAYS - int(np.count_nonzero(usable)), 0)
     _learn_rest(profile, days["rest"][usable].astype(np.float64), young)
-    _learn_stays(profile, days["lasted"][usable], days["in_bedroom"][usable], young)
+    _learn_stays(profile, days["lasted"][usable], days["in_bedroom"][usable], young, thresholds)
     _learn_moves(profile, days)
-    _learn_home_by(profile, days)
+    _learn_home_by(profile, days, thresholds.earliest_home_by)
     if not profile["learned"]:
         for name in ("limit", "up_from", "up_by", "night_moves", "home_by"):
             profile[name] = np.maximum(profile[name], _GENERAL[name])
@@ -116,7 +137,8 @@ def _learn_rest(profile: Record, rests: Series, young: int) -> None:
         rests, 1 - NIGHT_SHARE, 0.5, NIGHT_SHARE
     ).tolist()
     lie_in = max(float(_high(rests[:, 1])) + RISE_MARGIN - rise, UP_BY_BOUNDS[0])
-    lie_in, doze = min(lie_in + young, UP_BY_BOUNDS[1]), DOZE + young
+    lie_in = min(lie_in + young, UP_BY_BOUNDS[1])
+    doze = min(DOZE + young, lie_in)
     if rests[-1, 1] > max(rise + LATE, late_rise):
         lie_in = doze = UP_BY_BOUNDS[1]
     middle = (bedtime + rise) / 2
@@ -134,13 +156,19 @@ def _learn_rest(profile: Record, rests: Series, young: int) -> None:
 
 
 def _learn_stays(
-    profile: Record, lasted: NDArray[np.uint8], in_bedroom: NDArray[np.uint8], young: int
+    profile: Record,
+    lasted: NDArray[np.uint8],
+    in_bedroom: NDArray[np.uint8],
+    young: int,
+    thresholds: Thresholds,
 ) -> None:
     """From how long stays had lasted by each hour. An hour learns from its neighbours too."""
     longest, latest, profile["usual"] = _ranked(lasted)
     longest[_IN_BED] = np.maximum(longest, latest)[_IN_BED]  # as `_high`
     longest[_IN_BATH] = _high(lasted[:, _IN_BATH].max(axis=1))  # to and fro, at any hour
-    ceilings = _CEILINGS.repeat(24, axis=1)
+    floors, ceilings = _FLOORS.copy(), _CEILINGS.repeat(24, axis=1)
+    floors[IN_LIVING_ROOM] = thresholds.shortest_sit
+    ceilings[_SITTING] += min(young, YOUNG_CEILING)
     bedtime, up_by = int(profile["bedtime"]) // 60, int(profile["up_by"]) // 60
     night = (np.arange(24) - bedtime) % 24 <= (up_by - bedtime) % 24
     ceilings[IN_BEDROOM, night] = ceilings[NOT_WORN, night] = LONGEST_REST
@@ -149,7 +177,7 @@ def _learn_stays(
     if in_bed[-1] >= np.sort(in_bed)[len(in_bed) // 2] + DAY_IN_BED:
         minutes[_IN_BED] = np.maximum(minutes[_IN_BED], np.array(ABED)[:, None])
         profile["lie_in"] = ABED[0]
-    profile["limit"] = np.minimum(np.maximum(minutes, _FLOORS), ceilings).astype(np.int64) // STEP_MINUTES
+    profile["limit"] = np.minimum(np.maximum(minutes, floors), ceilings).astype(np.int64) // STEP_MINUTES
 
 
 @kernel()
@@ -191,9 +219,16 @@ def _learn_moves(profile: Record, days: Records) -> None:
         profile["usual_moves"] = min(np.sort(moves)[len(moves) // 2], ceiling)
 
 
-def _learn_home_by(profile: Record, days: Records) -> None:
-    """From the end of each date's last outing. The time does not wrap: past midnight it is over 24 hours."""
-    out = days["away"][days["usable"]] >= OUTING
-    back = (out * np.arange(1, SLOTS + 1)).max(axis=1) * SLOT_MINUTES
-    earliest, latest = HOME_BY_BOUNDS
-    profile["home_by"] = min(max(np.sort(back)[-2] + BACK_MARGIN, earliest), latest)
+def _learn_home_by(profile: Record, days: Records, earliest: int) -> None:
+    """From when each evening's last outing ended. Only a recent habit takes it far past midnight."""
+    out = (
+        np.hstack((days["away"], np.roll(days["away"], -1, axis=0)[:, : LATEST_HOME // SLOT_MINUTES]))
+        >= OUTING
+    )
+    out[-1, SLOTS:] = False  # tomorrow is not known yet
+    dawn = SLOTS + EVENING_ENDS // SLOT_MINUTES - 1
+    out[:, dawn:] = np.logical_and.accumulate(out[:, dawn:], axis=1)  # a morning counts if the night was out
+    back = (out * np.arange(1, out.shape[1] + 1)).max(axis=1)[days["usable"]] * SLOT_MINUTES
+    lately = np.sort(back[-HABIT_DAYS:])
+    habit = lately[int(HABIT_SHARE * (len(lately) - 1))]
+    profile["home_by"] = max(min(_high(back) + BACK_MARGIN, RARELY_LATER), habit + BACK_MARGIN, earliest)

@@ -25,6 +25,7 @@ STEP_MINUTES = 5  # the unit of durations kept in a byte, which then reaches 21 
 STEP = STEP_MINUTES * MINUTE
 BLOCK_HOURS = 3  # usual durations serve only in sentences, so they are kept coarsely
 LONGEST_REST = 16 * 60  # minutes: no history or tuning excuses more than this in bed
+EVENING_ENDS = 6 * 60  # minutes after midnight: whoever leaves later has gone out for the morning
 
 # Times of day are minutes after local midnight. A field added at the end has its general value until learned.
 PROFILE = np.dtype(
@@ -44,7 +45,7 @@ PROFILE = np.dtype(
         ("usual_moves", "u1"),
         ("limit", "u1", (PLACES, 24)),  # steps; how long a stay may have lasted by each local hour
         ("usual", "u1", (PLACES, 24 // BLOCK_HOURS)),
-        ("home_by", "<i2"),  # the latest at which being out raises no alert
+        ("home_by", "<i2"),  # being out later raises an alert; past midnight it is over 24 hours
     ]
 )
 
@@ -52,14 +53,14 @@ PROFILE = np.dtype(
 GENERAL_LIMITS = {
     IN_BEDROOM: 360,  # by day: a long nap and a rest
     IN_BATHROOM: 55,  # a 45-minute bath with undressing and drying, and still an alert within the hour
-    IN_KITCHEN: 360,  # many sit there all morning
-    IN_LIVING_ROOM: 420,  # an evening of television
+    IN_KITCHEN: 420,  # many sit there all morning
+    IN_LIVING_ROOM: 480,  # an evening of television
     IN_OTHER_ROOM: 360,
     UNSURVEYED: 360,
     NO_DATA: 240,  # an outing with a watch that cannot upload outside
     NOT_WORN: 240,  # a full charge, twice over
     OUT_OF_HOME: 840,  # a whole day out
-    MOSTLY + IN_BATHROOM: 55,
+    MOSTLY + IN_BATHROOM: 90,  # a slow morning, to and fro
     **{MOSTLY + room: 720 for room in (IN_BEDROOM, IN_KITCHEN, IN_LIVING_ROOM, IN_OTHER_ROOM)},
 }
 
@@ -72,7 +73,7 @@ def general_profile() -> Record:
     profile["lie_in"] = 240  # a second sleep after an early trip to the bathroom
     profile["night_from"], profile["night_until"] = 30, 4 * 60 + 30  # nearly everybody is in bed
     profile["night_moves"] = 8  # a cup of tea takes two or three
-    profile["home_by"] = 23 * 60 + 30  # after an evening with the family
+    profile["home_by"] = 24 * 60  # after an evening with the family
     for place, minutes in GENERAL_LIMITS.items():
         profile["limit"][place] = minutes // STEP_MINUTES
     return profile

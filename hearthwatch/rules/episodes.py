@@ -66,7 +66,7 @@ def _judge(
         if earlier and not (finding and finding.since <= earlier.until):
             until = max(earlier.until, min(situation.clocks.latest_from, situation.seen))
             ended.append(replace(earlier, until=until, ended_at=max(situation.seen, until)))
-            earlier = None
+            earlier, looks["ended"] = None, situation.now + SECOND  # it may have held back another alert
         if finding:
             room = None if finding.presence is None else situation.timeline.names[finding.presence]
             holding[kind] = replace(

@@ -5,14 +5,15 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from hearthwatch.clock import MINUTE, SECOND
+from hearthwatch.clock import MINUTE
 from hearthwatch.domain.presence import UNKNOWN
 from hearthwatch.rhythm.places import IN_BATHROOM, MOSTLY, NOT_WORN, UNSURVEYED
+from hearthwatch.rhythm.stay_clocks import FLICKER
 from hearthwatch.rules.findings import ALL_WELL, NEVER, Finding, Verdict
 from hearthwatch.rules.limits import RESTING_PLACES
 from hearthwatch.rules.timeline import Situation
 
-KINDS = ("long_stay", "not_up", "off_wrist")
+_ONE_OF = frozenset({"long_stay", "not_up", "off_wrist", "night_exit", "not_home"})  # at most, for one stay
 ON_THE_FLOOR = "floor"  # as a finding's detail: `unknown` since entering a bathroom
 LINGERS = 30 * MINUTE  # in `unknown` at this hour on one day in four: a room was left out of the survey
 
@@ -29,25 +30,27 @@ class _Reading(NamedTuple):
 
 
 def judge_stay(situation: Situation, kind: str) -> Verdict:
-    """The verdict of one of `KINDS`. A stay gets one alert: of these, or for being out."""
-    standing = situation.standing.get(kind)
-    if not situation.clocks.start or (not standing and situation.is_told(*KINDS, "night_exit", "not_home")):
+    """The verdict of `long_stay`, `not_up` or `off_wrist`."""
+    clocks, standing = situation.clocks, situation.standing.get(kind)
+    resting = clocks.place in RESTING_PLACES
+    if not standing and (
+        not clocks.start or not (resting or kind == "long_stay") or situation.is_told(_ONE_OF)
+    ):
         return ALL_WELL
     found, look_again = None, NEVER
     for reading in _readings(situation):
-        if not standing and kind != "long_stay" and reading.place not in RESTING_PLACES:
-            continue
         due = situation.stay_due(reading.place, reading.until - reading.lasted)
-        if standing and standing.found_at < reading.since == situation.clocks.start and due <= reading.until:
-            return Verdict(
-                None, situation.seen + SECOND
-            )  # a later stay has become too long, and gets its own alert
+        if standing and standing.found_at < reading.since == clocks.start and due <= reading.until:
+            return ALL_WELL  # a later stay has become too long, and gets its own alert
         if found is None and _kind_of(situation, reading, due) == kind:
             found = _finding(situation, kind, reading) if due <= reading.until else None
             look_again = min(look_again, situation.seen + due - reading.until)
     if standing and _still_stands(situation, standing):
         found = found if found and standing.place in (None, found.place) else standing
-    return Verdict(replace(found, until=situation.seen)) if found else Verdict(None, look_again)
+    if found is None:
+        return Verdict(None, look_again)
+    next_door = found.presence != clocks.latest  # the main room may soon be another
+    return Verdict(replace(found, until=situation.seen), situation.seen + FLICKER if next_door else NEVER)
 
 
 def _readings(situation: Situation) -> Iterator[_Reading]:

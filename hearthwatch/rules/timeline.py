@@ -1,6 +1,6 @@
 """A timeline is the best account of a resident's last day or two, and a situation one moment of it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import NamedTuple
@@ -111,9 +111,9 @@ class Situation:
     def stay_due(self, place: int, start: int) -> int:
         return self.limits.stay_due(place, start, self.utc_offset)
 
-    def is_told(self, *kinds: str) -> bool:
+    def is_told(self, kinds: Collection[str]) -> bool:
         """Whether an alert of any of these kinds already stands."""
-        return any(kind in self.standing and kind not in self.limits.own.muted for kind in kinds)
+        return any(kind in kinds and kind not in self.limits.own.muted for kind in self.standing)
 
     def found(self, kind: str) -> Verdict:
         """The verdict for a condition that holds, and has no facts but when it was first found."""

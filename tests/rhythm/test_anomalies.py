@@ -1,8 +1,10 @@
 """The review of each day against those before it."""
 
+import random
 from datetime import date, timedelta
 from zoneinfo import ZoneInfo
 
+import numpy as np
 import pytest
 
 from hearthwatch.domain.room_kinds import kinds_of
@@ -131,3 +133,19 @@ def test_more_room_changes_in_an_evening_never_make_the_days_activity_earlier():
     middles = [middle(changes) for changes in range(30)]
     assert middles == sorted(middles)
     assert middles[0] < middles[-1]
+
+
+@pytest.mark.parametrize("days_out", [1, 0.7])
+@pytest.mark.parametrize("seed", range(3))
+def test_outings_that_fade_over_months_are_a_drift_and_steady_ones_are_not(seed, days_out):
+    def drifts(minutes_at_last):
+        diary, chance = Diary(150), random.Random(seed)
+        for day in range(150):
+            minutes = np.interp(day, (25, 115), (100, minutes_at_last)) * 2 ** chance.triangular(-1, 1)
+            diary.put("living room", day, "08:00", "11:30")
+            diary.visit("away", day, "08:05", minutes=round(minutes) * (chance.random() < days_out))
+        found = (one for _, review in diary.reviews() for one in review.anomalies if one.new)
+        return [one.message.split(" for ")[0] for one in found if one.kind == "drift"]
+
+    assert drifts(100) == []
+    assert set(drifts(10)) == {"Out of the home"}

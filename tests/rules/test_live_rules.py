@@ -37,7 +37,7 @@ def test_a_long_stay_says_what_was_seen_and_what_is_usual(diary):
     diary.put("living room", TODAY, "12:30", "17:00")
     (alert,) = diary.alerts()
     assert alert.message == (
-        "In the living room for 3 h 15 min, since 12:30; usually at most 2 h at this time of day."
+        "In the living room for 4 h, since 12:30; usually at most 2 h at this time of day."
     )
 
 
@@ -53,8 +53,8 @@ def test_a_habit_of_long_baths_is_learned(diary):
 
 def test_an_odd_history_cannot_switch_protection_off(diary):
     for day in range(TODAY + 1):
-        diary.put("bathroom", day, "09:00", "13:00").put("kitchen", day, "13:00", "22:00")
-    assert urgent(diary) == [("10:30", "long_stay"), ("20:00", "long_stay")]
+        diary.put("bathroom", day, "09:00", "13:00").put("kitchen", day, "13:00", "22:15")
+    assert urgent(diary) == [("10:30", "long_stay"), ("21:00", "long_stay")]
 
 
 @pytest.mark.parametrize(("room", "minutes"), [("bedroom", 2), ("unknown", 15), (None, 15)])
@@ -66,8 +66,8 @@ def test_a_flicker_or_unknown_or_a_gap_does_not_restart_the_clock(diary, room, m
 def test_runs_of_errors_to_the_room_next_door_neither_hide_a_stop_nor_repeat_its_alert(diary):
     clocks = [f"{hour}:{minute}" for hour in range(15, 24) for minute in (0, 30)]
     diary.put("bathroom", TODAY, "14:30", "24:00").visit("bedroom", TODAY, *clocks, minutes=10)
-    assert urgent(diary) == [("15:25", "long_stay")]
-    assert diary.alerts()[0].message.startswith("Mostly in the bathroom for 55 min, since 14:30")
+    assert urgent(diary) == [("15:50", "long_stay")]
+    assert diary.alerts()[0].message.startswith("Mostly in the bathroom for 1 h 20 min, since 14:30")
 
 
 def test_life_in_two_rooms_is_no_alert_and_a_stop_there_still_is(diary):

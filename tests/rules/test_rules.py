@@ -1,7 +1,9 @@
 """The live rules on timelines, looked at again and again as the service does."""
 
+import random
 import re
 from datetime import time
+from itertools import accumulate, pairwise
 from pathlib import Path
 from types import ModuleType
 from zoneinfo import ZoneInfo
@@ -9,8 +11,6 @@ from zoneinfo import ZoneInfo
 import msgspec
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from hearthwatch.clock import DAY, HOUR, MINUTE
 from hearthwatch.domain.presence import AWAY, UNKNOWN
@@ -18,7 +18,7 @@ from hearthwatch.domain.room_kinds import kinds_of
 from hearthwatch.domain.stays import Stays
 from hearthwatch.errors import InputError
 from hearthwatch.rhythm.profile import GENERAL_PROFILE, general_profile, read_profile
-from hearthwatch.rules.episodes import follow
+from hearthwatch.rules.episodes import BELIEVED, follow
 from hearthwatch.rules.findings import Finding
 from hearthwatch.rules.limits import limits_of
 from hearthwatch.rules.registry import RULES, Rule, describe
@@ -92,11 +92,11 @@ def test_a_silence_does_not_call_off_an_alarm_for_the_bathrooms_floor():
 
 def test_a_limit_that_is_learned_meanwhile_does_not_call_off_an_alarm():
     resident, eased = Resident(), general_profile()
-    assert resident.check((KITCHEN, 0, 360)) == ["+long_stay"]
+    assert resident.check((KITCHEN, 0, 420)) == ["+long_stay"]
     eased["limit"] = 200
     resident.profile = eased.tobytes()
-    assert resident.check((KITCHEN, 0, 400)) == []
-    assert "for 6 h 40 min" in resident.words()
+    assert resident.check((KITCHEN, 0, 460)) == []
+    assert "for 7 h 40 min" in resident.words()
 
 
 def test_setting_a_slow_clock_right_is_no_silence():
@@ -212,27 +212,28 @@ def test_whereabouts_believe_a_change_once_it_is_more_than_a_flicker(stays, expe
     assert whereabouts(line.clocks(line.newest)) == expected
 
 
-_STAYS = st.lists(
-    st.tuples(st.sampled_from([None, *range(-3, 4)]), st.integers(1, 300)), min_size=1, max_size=8
-)
+def random_stays(seed):
+    """Flickers, errands, long stays and gaps, from any time of day."""
+    chance = random.Random(seed)
+    rooms = [KITCHEN, *chance.choices([None, *range(-3, 4)], k=8), LIVING]
+    lengths = [5, *(chance.choice([1, 2, 7, 25, chance.randrange(30, 450)]) for _ in range(8)), 5]
+    edges = pairwise(accumulate(lengths, initial=chance.randrange(1440)))
+    return [(room, *span) for room, span in zip(rooms, edges, strict=True) if room is not None]
 
 
-@settings(max_examples=40)
-@given(_STAYS, st.integers(0, 1439))
-def test_looking_only_when_due_finds_what_looking_every_minute_does(lengths, first):
-    edges = (first + np.cumsum([0, 5, *(length for _, length in lengths), 5])).tolist()
-    rooms = [KITCHEN, *(room for room, _ in lengths), LIVING]
-    stays = [stay for stay in zip(rooms, edges, edges[1:], strict=False) if stay[0] is not None]
+@pytest.mark.parametrize("seed", range(30))
+def test_looking_only_when_due_finds_what_looking_every_minute_does(seed):
+    stays = random_stays(seed)
     line, limits = timeline(stays), limits_of(GENERAL_PROFILE, Tuning())
-    when_due = follow(line, limits, [], at(first + 1), line.newest).begun
+    first, last = stays[0][1] + 1, stays[-1][2]
+    when_due = follow(line, limits, [], at(first), at(last)).begun
     holding, every_minute = [], []
-    for minute in range(first + 1, edges[-1]):
+    for minute in range(first, last):
         followed = follow(line, limits, holding, at(minute), at(minute + 1))
         holding, every_minute = followed.holding, every_minute + followed.begun
     assert [(one.kind, one.since) for one in when_due] == [(one.kind, one.since) for one in every_minute]
-    assert all(
-        abs(a.found_at - b.found_at) <= 2 * MINUTE for a, b in zip(when_due, every_minute, strict=True)
-    )
+    for due, often in zip(when_due, every_minute, strict=True):
+        assert abs(due.found_at - often.found_at) <= BELIEVED
 
 
 def test_the_manuals_example_rule_works_as_one_module_and_one_row(monkeypatch):

@@ -4,17 +4,19 @@ from zoneinfo import ZoneInfo
 
 from hearthwatch.clock import DAY, MINUTE
 from hearthwatch.domain.presence import AWAY
+from hearthwatch.rhythm.profile import EVENING_ENDS
 from hearthwatch.rules.findings import ALL_WELL, Finding, Verdict
 from hearthwatch.rules.timeline import Situation
 from hearthwatch.text.phrases import limit_set, time_of
 from hearthwatch.text.quantities import clock_time
 
-LATE_ERRAND = 45 * MINUTE  # allowed to whoever leaves about that time or after it: the dog, or a neighbour
+LATE_ERRAND = 60 * MINUTE  # allowed to whoever leaves about that time or after it: the dog, or a neighbour
+NOON = 12 * 60  # minutes; a time to be home before this is on the morning after
 
 
 def judge(situation: Situation) -> Verdict:
     clocks, limits, standing = situation.clocks, situation.limits, situation.standing.get("not_home")
-    if clocks.presence != AWAY or (not standing and situation.is_told("night_exit", "long_stay")):
+    if clocks.presence != AWAY or (not standing and situation.is_told(("night_exit", "long_stay"))):
         return ALL_WELL
     own_limit = None if limits.own.home_by is None else limits.home_by
     already_found = standing and clocks.start <= standing.found_at and standing.own_limit == own_limit
@@ -30,8 +32,10 @@ def judge(situation: Situation) -> Verdict:
 def expected_home(situation: Situation) -> int:
     """When the outing that is under way becomes too late."""
     left, limits = situation.clocks.start, situation.limits
-    last_dawn = situation.next_at(limits.night_until, left) - DAY
-    return max(situation.next_at(limits.home_by, last_dawn), left + LATE_ERRAND)
+    # An outing that begins in the small hours belongs to the evening before.
+    last_dawn = situation.next_at(min(limits.night_until, EVENING_ENDS), left) - DAY
+    noon = situation.next_at(NOON, last_dawn)
+    return max(situation.next_at(limits.home_by, noon), left + LATE_ERRAND)
 
 
 def words(finding: Finding, zone: ZoneInfo) -> str:

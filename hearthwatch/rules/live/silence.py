@@ -25,8 +25,9 @@ STILL_SENDING = "still sending"
 def judge(situation: Situation) -> Verdict:
     seen, now, watch = situation.seen, situation.now, situation.timeline.watch
     standing, own_limit = situation.standing.get("silence"), situation.limits.own_stay(NO_DATA)
-    if not situation.is_present and "clock" in situation.standing:
-        return ALL_WELL  # setting a slow clock right leaves a gap that was no silence
+    # In the past only gaps matter, and not the one that is left by setting a slow clock right.
+    if not situation.is_present and (seen == now or "clock" in situation.standing):
+        return ALL_WELL
     if standing and seen <= standing.since and standing.own_limit == own_limit:
         return Verdict(replace(standing, until=now), NEXT_SCAN)
     cadence, up_at_night = watch.cadence or SLOWEST_CADENCE, _was_up_at_night(situation)
