@@ -26,7 +26,6 @@ def pause(db: Connection, resident_id: int, until: date, who: str, now: int, rea
         raise InputError("a pause ends at noon on its date, which must be ahead and within a year")
     if _withdrawn_at(db, resident_id) is not None:
         raise InputError("consent has been withdrawn, so there is no monitoring to pause")
-    reason = households.one_line(reason, "the reason", required=False)
     with db.transaction():
         pauses.open_pause(db, resident_id, now, end, reason, who)
         _resolve_all(db, resident_id, who, now, "Monitoring was paused.")

@@ -4,7 +4,7 @@ from datetime import time
 
 import msgspec
 
-from hearthwatch.errors import InputError
+from hearthwatch.errors import FieldError, InputError
 
 RANGES = {  # of the settings that are numbers
     "bathroom_minutes": (10, 240),
@@ -32,7 +32,7 @@ class Tuning(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, forb
         for kind in self.muted.intersection(NEVER_MUTED):
             raise InputError(f"{kind} cannot be muted: set silence_minutes, or pause the resident")
         if self.night_from is not None and self.night_from == self.night_until:
-            raise InputError("night_from and night_until are the same: mute the night's alerts instead")
+            raise FieldError("night_until", "is when the night begins: mute the night's alerts instead")
 
 
 UNTUNED = Tuning()

@@ -19,7 +19,9 @@ SELECT r.id AS resident_id, h.team_id, r.home_id, r.name, h.name AS home, h.time
        status,
        CASE status
            WHEN 'monitoring_down' THEN 'Monitoring has stopped, so alerts may not be raised or sent.'
-           WHEN 'not_protected' THEN 'Not protected: ' || array_to_string(facts.unprotected, '; ') || '.'
+           WHEN 'not_protected' THEN CASE consent
+               WHEN 'withdrawn' THEN 'Consent withdrawn. Nobody is watching, and no alerts are raised.'
+               ELSE 'Not protected: ' || array_to_string(facts.unprotected, '; ') || '.' END
            WHEN 'no_data' THEN 'There is no recent news of where they are.'
            WHEN 'off_wrist' THEN 'The watch is not being worn, so it says nothing of where they are.'
            WHEN 'paused' THEN
@@ -34,7 +36,7 @@ SELECT r.id AS resident_id, h.team_id, r.home_id, r.name, h.name AS home, h.time
        s.cadence_ms, s.battery, s.charging,
        open_alerts, urgent_alerts, top.id AS alert_id, coalesce(top.message, worry) AS alert_message,
        CASE WHEN top.state = 'acknowledged' THEN top.acknowledged_by END AS handled_by,
-       paused_until, facts.learning, monitoring_down, facts.unprotected, w.sure
+       paused_until, facts.learning, monitoring_down, facts.unprotected, w.sure, consent
 FROM residents r
 JOIN homes h ON h.id = r.home_id
 JOIN resident_states s ON s.resident_id = r.id
@@ -43,6 +45,11 @@ LEFT JOIN LATERAL (
     SELECT * FROM presences(h.id) WHERE number = w.presence AND s.presence IS NOT NULL LIMIT 1
 ) p ON true
 LEFT JOIN LATERAL (SELECT * FROM days WHERE resident_id = r.id ORDER BY date DESC LIMIT 1) last_day ON true
+LEFT JOIN LATERAL (SELECT given FROM consents WHERE resident_id = r.id ORDER BY id DESC LIMIT 1) decision ON true
+CROSS JOIN LATERAL (
+    SELECT CASE WHEN given THEN 'given' WHEN NOT given THEN 'withdrawn'
+                WHEN r.recorded THEN 'not_needed' ELSE 'not_recorded' END AS consent
+) agreed
 CROSS JOIN LATERAL (
     SELECT count(*)::integer AS open_alerts,
            count(*) FILTER (WHERE urgency = 'urgent')::integer AS urgent_alerts
@@ -68,7 +75,7 @@ CROSS JOIN LATERAL (
                    (SELECT checked_at FROM watchdog WHERE trouble IS NULL)
                ])
            ) IS NOT TRUE AS monitoring_down,
-           array_remove(ARRAY[
+           CASE WHEN consent = 'withdrawn' THEN ARRAY['consent withdrawn'] ELSE array_remove(ARRAY[
                -- A watch may be out of range or on its charger for a while, but not for half a day.
                CASE WHEN (shown_at() - s.newest_at < interval '12 hours') IS NOT TRUE
                       OR NOT EXISTS (SELECT FROM watches WHERE resident_id = r.id AND revoked_at IS NULL)
@@ -99,7 +106,7 @@ CROSS JOIN LATERAL (
                     THEN 'no tested contact can be reached' ELSE 'no contact has been tested' END,
                (SELECT 'a fault keeps their scans from being worked out' FROM job_failures
                 WHERE resident_id = r.id AND (runs > 1 OR job = 'live') LIMIT 1)
-           ], NULL) || w.unprotected AS unprotected,
+           ], NULL) || w.unprotected END AS unprotected,
            -- Green is earned: resolving or muting an alert does not end what it was about.
            coalesce(w.concern, CASE
                WHEN last_day.flagged AND last_day.date >= local_time(shown_at(), h.timezone)::date - 1
@@ -111,6 +118,7 @@ CROSS JOIN LATERAL (
         WHEN top.urgency = 'urgent' AND top.state = 'open' THEN 'urgent'
         WHEN top.urgency = 'urgent' THEN 'in_hand'
         WHEN paused_until IS NOT NULL THEN 'paused' -- silence is expected of someone in hospital
+        WHEN consent = 'withdrawn' THEN 'not_protected'
         WHEN monitoring_down THEN 'monitoring_down'
         WHEN facts.unprotected <> '{}' THEN 'not_protected'
         WHEN stale OR p.presence IS NULL THEN 'no_data'

@@ -15,13 +15,13 @@ from msgspec.structs import replace
 from prometheus_client import Counter, Histogram
 
 from hearthwatch.clock import Clock, to_datetime, wall_clock
+from hearthwatch.domain import parse
 from hearthwatch.errors import InputError
 from hearthwatch.liveness import start_vital_task
 from hearthwatch.protocols.mending import read_survey_upload, read_upload
 from hearthwatch.protocols.messages import Receipt, Scan, encode
 from hearthwatch.protocols.packing import entries_of, pack_entries
 from hearthwatch.settings import Settings
-from hearthwatch.store.people.households import checked_room_name
 from hearthwatch.store.people.watches import Watch
 
 from .alarm_desk import AlarmDesk
@@ -70,7 +70,7 @@ async def upload_survey(request: WatchRequest) -> Receipt:
     watch = await _authenticate(intake, request.scope)
     async with intake.limits.body(watch, request.scope, request.receive) as body:
         survey = read_survey_upload(body, intake.clock())
-        receipt = await intake.accept(watch, survey.scans, room=checked_room_name(survey.room or ""))
+        receipt = await intake.accept(watch, survey.scans, room=parse.room(survey.room or "", "room"))
     problems = survey.problems
     if left_out := sum(scan.rssi is None or scan.charging is True for scan in survey.scans):
         receipt = replace(receipt, accepted=receipt.accepted - left_out)

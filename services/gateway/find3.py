@@ -10,10 +10,10 @@ from litestar.datastructures import State
 from litestar.exceptions import HTTPException, WebSocketDisconnect
 from litestar.status_codes import WS_1008_POLICY_VIOLATION
 
+from hearthwatch.domain import parse
 from hearthwatch.errors import InputError
 from hearthwatch.protocols.find3 import FAMILY, FINGERPRINT, OLDER_FINGERPRINT, Fingerprint
 from hearthwatch.protocols.messages import decode
-from hearthwatch.store.people.households import checked_room_name
 
 from .intake import Intake
 from .limits import BYTES_PER_UNIT
@@ -112,7 +112,7 @@ async def _accept(request: ScannerRequest, fingerprint: Fingerprint, size: int) 
     watch = await intake.directory.watch_for(fingerprint.family)
     intake.limits.admit(watch, 1 + size / BYTES_PER_UNIT)
     scan = fingerprint.scan(intake.clock())
-    room = fingerprint.room and checked_room_name(fingerprint.room)
+    room = fingerprint.room and parse.room(fingerprint.room, "room")
     receipt = await intake.accept(watch, [scan], sent=scan.time, location=room)  # scanners keep no backlog
     if receipt.set_aside:
         return {"success": False, "message": "the scan was set aside: check this device's clock"}

@@ -34,6 +34,7 @@ class Resident(Struct):
     learning: bool
     monitoring_down: bool
     unprotected: list[str]
+    consent: Literal["given", "withdrawn", "not_recorded", "not_needed"]
 
 
 class Stay(Struct):

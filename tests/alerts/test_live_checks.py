@@ -182,7 +182,7 @@ def test_a_caregivers_limit_replaces_the_learned_one(db, family, noon):
         *(({"up_by": text}, "“up_by” must be a time of day") for text in ("soon", "25:00", "24:30", "7:5")),
         ({"muted": "battery noise"}, "'noise' cannot be muted: the kinds are .*long_stay, "),
         ({"muted": "silence"}, "^silence cannot be muted"),
-        ({"night_from": "1", "night_until": "01:00"}, "^night_from and night_until are the same"),
+        ({"night_from": "1", "night_until": "01:00"}, "^“night_until” is when the night begins"),
     ],
 )
 def test_a_wrong_setting_is_named(db, family, change, named):

@@ -1,5 +1,6 @@
 """Mending a home that was set up wrongly. Its rooms keep their numbers, so its history still reads."""
 
+from hearthwatch.domain import parse
 from hearthwatch.domain.presence import RoomKind
 from hearthwatch.domain.room_kinds import kind_of
 from hearthwatch.errors import InputError
@@ -21,14 +22,16 @@ def rename_room(db: Connection, home_id: int, old: str, new: str) -> Room:
     """
     with db.transaction():
         households.lock_home(db, home_id)
-        room, name = households.room(db, home_id, old), households.checked_room_name(new)
+        room, name = households.room(db, home_id, old), parse.room(new, "name")
         if name == room.name:
             return room
-        if any(other.name == name and not other.dropped for other in households.rooms(db, home_id)):
+        others = (one for one in households.rooms(db, home_id) if one != room and not one.merged)
+        namesakes = [one for one in others if parse.comparable(one.name) == parse.comparable(name)]
+        if any(not one.dropped for one in namesakes):
             raise InputError(f"this home already has a room {name!r}; to make the two one, drop that first")
         db.execute(
-            "UPDATE rooms SET merged_into = %s, name = %s, kind = %s WHERE home_id = %s AND name = %s",
-            (room.number, room.name, room.kind.value, home_id, name),
+            "UPDATE rooms SET merged_into = %s, name = %s, kind = %s WHERE home_id = %s AND name = ANY(%s)",
+            (room.number, room.name, room.kind.value, home_id, [one.name for one in namesakes]),
         )
         kind = kind_of(name) if room.kind is RoomKind.OTHER else room.kind
         db.execute(

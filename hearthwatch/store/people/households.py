@@ -63,14 +63,6 @@ _RESIDENTS = """
     FROM residents r JOIN homes h ON h.id = home_id"""
 
 
-def one_line(text: str, field: str, *, required: bool = True) -> str:
-    return parse.line(text, field, required=required)
-
-
-def checked_room_name(typed: str) -> str:
-    return parse.room(typed, "room")
-
-
 def checked_timezone(db: Connection, typed: str) -> str:
     """The name to store. The database must know it too, and its list may be older than Python's."""
     name = parse.time_zone(typed, "time_zone")
@@ -143,13 +135,11 @@ def homes(db: Connection, team_id: int | None = None) -> list[Home]:
 
 def ensure_room(db: Connection, home_id: int, name: str, kind: RoomKind | None = None) -> int:
     """The room's number. It is added if need be, and given the kind if there is one."""
-    name = checked_room_name(name)
-    query = "SELECT number FROM rooms WHERE home_id = %s AND name = %s AND NOT dropped"
-    if not (known := db.execute(query, (home_id, name))).rowcount:
+    name = parse.room(name, "room")
+    if parse.comparable(name) not in _in_use(db, home_id):
         with db.transaction():  # only now the lock, which training may hold while a batch waits
             add_rooms(db, home_id, [name])
-            known = db.execute(query, (home_id, name))
-    number = scalar(int, known)
+    number = room(db, home_id, name).number
     if kind is not None:
         query = "UPDATE rooms SET kind = %s WHERE home_id = %s AND number = %s AND kind <> %s"
         with db.transaction():
@@ -162,11 +152,10 @@ def add_rooms(db: Connection, home_id: int, names: Sequence[str]) -> None:
     """In a transaction, add those that are new, with kinds read from their names. Dropped ones come back."""
     lock_home(db, home_id)
     known = rooms(db, home_id)
-    numbers, unused = {one.name: one.number for one in known if not one.merged}, count(len(known))
-    wanted = {
-        name: numbers[name] if name in numbers else next(unused)
-        for name in dict.fromkeys(map(checked_room_name, names))
-    }
+    numbers = {parse.comparable(one.name): one.number for one in known if not one.merged}
+    unused = count(len(known))
+    spelled = {parse.comparable(name): name for name in names}
+    wanted = {name: numbers[key] if key in numbers else next(unused) for key, name in spelled.items()}
     if next(unused) > MAX_ROOMS:
         raise InputError(f"a home has at most {MAX_ROOMS} rooms")
     db.execute(
@@ -185,10 +174,14 @@ def rooms(db: Connection, home_id: int) -> list[Room]:
 
 
 def room(db: Connection, home_id: int, typed: str) -> Room:
-    named = {one.name: one for one in rooms(db, home_id) if not one.dropped}
-    if (name := checked_room_name(typed)) not in named:
-        raise InputError(f"this home has no room {name!r}; it has {', '.join(named) or 'none'}")
-    return named[name]
+    name, named = parse.room(typed, "room"), _in_use(db, home_id)
+    if found := named.get(parse.comparable(name)):
+        return found
+    raise InputError(f"this home has no room {name!r}; it has {', '.join(named) or 'none'}")
+
+
+def _in_use(db: Connection, home_id: int) -> dict[str, Room]:
+    return {parse.comparable(one.name): one for one in rooms(db, home_id) if not one.dropped}
 
 
 def add_resident(db: Connection, home_id: int, name: str, phone: str = "", *, recorded: bool = False) -> int:

@@ -39,6 +39,7 @@ class ResidentNow:
     monitoring_down: bool
     unprotected: list[str]
     sure: bool  # of the presence
+    consent: str  # given, withdrawn, not_recorded, or not_needed of a simulation or a replay
 
 
 class Span(NamedTuple):
@@ -68,7 +69,7 @@ _TRIAGE = """
     SELECT resident_id, name, home, timezone, status, reason, presence, kind, to_millis(since), last_presence,
            last_kind, to_millis(last_scan_at), cadence_ms, battery, charging, open_alerts, alert_id,
            alert_message, handled_by, to_millis(paused_until), learning, monitoring_down, unprotected,
-           sure
+           sure, consent
     FROM triage
 """
 

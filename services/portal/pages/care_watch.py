@@ -4,6 +4,7 @@ from hearthwatch.actions import care_watches as actions
 from hearthwatch.clock import MINUTE
 from hearthwatch.protocols.care_watch.commands import STATUS_SMS, pointing_sms
 from hearthwatch.store.people import care_watches, households, watch_commands
+from hearthwatch.store.reports import overview
 
 from ...runtime.advice import care_watch_obstacle
 from ..request_context import Reply, RequestContext
@@ -20,6 +21,7 @@ def care_watch_page(context: RequestContext, resident_id: int) -> Reply:
     return context.show(
         "care_watch.html",
         resident=households.resident(context.db, resident_id),
+        state=overview.resident(context.db, resident_id),
         care=care_watches.care_watch_of(context.db, resident_id),
         obstacle=care_watch_obstacle(context.settings),
         status_sms=STATUS_SMS,

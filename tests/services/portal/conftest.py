@@ -62,3 +62,12 @@ def browser(chromium):
     expect.set_options(timeout=120_000)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
+
+
+@pytest.fixture
+def phone(browser, site, team):
+    """A page at a phone's width, on which the team's administrator is signed in."""
+    with browser.new_context(base_url=site.url, viewport={"width": 360, "height": 740}) as context:
+        cookies = team.administrator.cookies.items()
+        context.add_cookies([{"name": name, "value": value, "url": site.url} for name, value in cookies])
+        yield context.new_page()

@@ -3,7 +3,7 @@
 import io
 import re
 import zipfile
-from datetime import time
+from datetime import date, time
 
 import pytest
 from playwright.sync_api import expect
@@ -21,6 +21,7 @@ from hearthwatch.simulator import simulate_home, simulate_survey
 from hearthwatch.store.connection import connect
 from hearthwatch.store.migrations import migrate
 from hearthwatch.store.people import corrections, households, watches
+from hearthwatch.store.reports import overview
 from hearthwatch.store.scans import models, surveys
 from tests.household import START, move_in, simulated
 
@@ -98,24 +99,20 @@ def test_a_list_of_rooms_adds_each(site, team):
     ]
 
 
-def test_every_edited_row_is_saved_or_shown_again_and_no_other_is_touched(site, team, browser):
+def test_every_edited_row_is_saved_or_shown_again_and_no_other_is_touched(site, team, phone):
     home_id = team.ids["home_id"]
-    with browser.new_context(base_url=site.url, viewport={"width": 360, "height": 740}) as context:
-        cookies = team.administrator.cookies.items()
-        context.add_cookies([{"name": name, "value": value, "url": site.url} for name, value in cookies])
-        page = context.new_page()
-        page.goto(team.path(HOME))
-        corrections.rename_room(site.db, home_id, "bathroom", "wc")  # as someone else might, meanwhile
-        page.get_by_role("group", name="bedroom").get_by_label("Name").fill("box room")
-        page.get_by_role("group", name="robin").get_by_label("Kind").select_option("living")
-        page.get_by_role("group", name="kitchen").get_by_label("Name").fill("away")
-        page.get_by_label("More rooms").fill("hall")
-        page.keyboard.press("Enter")
-        expect(page.get_by_text("“Name” cannot be 'away'")).to_be_in_viewport()
-        page.locator("[aria-invalid]").fill("galley")
-        page.get_by_role("button", name="Save the rooms").click()
-        expect(page.get_by_role("status")).to_contain_text("Saved")
-        assert page.evaluate("document.documentElement.scrollWidth") == 360
+    phone.goto(team.path(HOME))
+    corrections.rename_room(site.db, home_id, "bathroom", "wc")  # as someone else might, meanwhile
+    phone.get_by_role("group", name="bedroom").get_by_label("Name").fill("box room")
+    phone.get_by_role("group", name="robin").get_by_label("Kind").select_option("living")
+    phone.get_by_role("group", name="kitchen").get_by_label("Name").fill("away")
+    phone.get_by_label("More rooms").fill("hall")
+    phone.keyboard.press("Enter")
+    expect(phone.get_by_text("“Name” cannot be 'away'")).to_be_in_viewport()
+    phone.locator("[aria-invalid]").fill("galley")
+    phone.get_by_role("button", name="Save the rooms").click()
+    expect(phone.get_by_role("status")).to_contain_text("Saved")
+    assert phone.evaluate("document.documentElement.scrollWidth") == 360
     assert [(room.name, room.kind) for room in households.rooms(site.db, home_id)] == [
         ("box room", "bedroom"),
         ("wc", "bathroom"),
@@ -171,6 +168,47 @@ def test_a_room_that_takes_a_dropped_rooms_name_takes_its_history_too(site, surv
         ("snug", "kitchen", True),
         ("snug", "kitchen", False),
     ]
+
+
+def test_merged_rooms_give_the_days_that_one_room_would_have(db):
+    model, scans = simulated()
+    whole, split = homes = [move_in(db).install(model) for _ in range(2)]
+    process_batch(
+        db,
+        ModelCache(),
+        [one for home in homes for one in home.arrivals(scans[::5], per_upload=50)],
+        START + 3 * DAY,
+    )
+    settle_due(db, ModelCache(), START + 3 * DAY, hurry=True)
+    db.execute(  # the second half of each stay in the kitchen was taken for another room
+        """WITH halved AS (
+               UPDATE stays s SET end_at = s.start_at + (s.end_at - s.start_at) / 2 FROM stays old
+               WHERE (old.resident_id, old.start_at) = (s.resident_id, s.start_at)
+                 AND s.resident_id = %s AND s.presence = %s
+               RETURNING s.resident_id, s.end_at AS middle, old.end_at, s.cadence_ms)
+           INSERT INTO stays (resident_id, start_at, end_at, cadence_ms, presence)
+           SELECT *, %s FROM halved""",
+        (split.resident_id, model.rooms.index("kitchen"), households.ensure_room(db, split.home_id, "galey")),
+    )
+
+    def days(home):
+        assert not close_days(db, START + 3 * DAY).failed
+        found = overview.days(db, home.resident_id, date.min, date.max)
+        return [(day["hours_in"], day["measures"]) for day in found]
+
+    assert days(split) != days(whole)
+    corrections.drop_room(db, split.home_id, "kitchen", START)
+    corrections.rename_room(db, split.home_id, "galey", "kitchen")
+    assert len(days(whole)) == 2
+    assert days(split) == days(whole)
+
+
+def test_a_room_is_the_same_however_its_apostrophe_is_typed(site, team):
+    home_id = team.ids["home_id"]
+    number = households.ensure_room(site.db, home_id, "Mum\u2019s room")
+    team.administrator.submit(team.path(HOME + "/rooms"), rooms="mum's room")
+    assert households.ensure_room(site.db, home_id, "mum's room") == number
+    assert len(households.rooms(site.db, home_id)) == number + 1
 
 
 def test_a_resident_whose_only_bathroom_is_dropped_is_not_protected(surveyed):

@@ -18,14 +18,6 @@ pytestmark = pytest.mark.caregivers
 
 
 @pytest.fixture
-def page(browser, site, team):
-    with browser.new_context(base_url=site.url, viewport={"width": 360, "height": 740}) as context:
-        cookies = team.administrator.cookies.items()
-        context.add_cookies([{"name": name, "value": value, "url": site.url} for name, value in cookies])
-        yield context.new_page()
-
-
-@pytest.fixture
 def outage(site, server_url):
     """`with outage():` the portal's database takes no connections, and drops those that it has."""
     name, own = site.db.info.dbname, site.db.info.backend_pid
@@ -45,93 +37,96 @@ def outage(site, server_url):
     return outage
 
 
-def press(page, name):
-    page.get_by_role("button", name=name).click()
+def press(phone, name):
+    phone.get_by_role("button", name=name).click()
 
 
-def sign_in(page, site, account_id):
-    page.get_by_label("E-mail address").fill(accounts.get_account(site.db, account_id).email)
-    page.get_by_label("Password").fill(PASSWORD)
-    press(page, "Sign in")
+def sign_in(phone, site, account_id):
+    phone.get_by_label("E-mail address").fill(accounts.get_account(site.db, account_id).email)
+    phone.get_by_label("Password").fill(PASSWORD)
+    press(phone, "Sign in")
 
 
-def test_a_lost_answer_a_reload_and_back_all_show_the_one_token(site, team, page):
+def test_a_lost_answer_a_reload_and_back_all_show_the_one_token(site, team, phone):
     def lose_the_answer(route):
         if route.request.method == "GET":
             return route.fallback()
         route.fetch(max_redirects=0)
         return route.fulfill(status=204)  # the browser stays on the form, as it does while it waits
 
+    team.administrator.submit(
+        team.path("/residents/{resident_id}/consent"), decision="given", decided_by="Robin"
+    )
     path = team.path("/residents/{resident_id}/watches")
-    page.goto(path)
-    page.route(site.url + path, lose_the_answer)
-    with page.expect_response(lambda response: response.status == 204):
-        press(page, "Show the QR code")
-    page.unroute_all()
-    press(page, "Show the QR code")
-    token = page.locator("#token").inner_text()
+    phone.goto(path)
+    phone.route(site.url + path, lose_the_answer)
+    with phone.expect_response(lambda response: response.status == 204):
+        press(phone, "Show the QR code")
+    phone.unroute_all()
+    press(phone, "Show the QR code")
+    token = phone.locator("#token").inner_text()
 
-    page.reload()
-    expect(page.locator("#token")).to_have_text(token)
-    page.goto("/")
-    page.go_back()
-    expect(page.locator("#token")).to_have_text(token)
-    page.go_back()
-    press(page, "Show the QR code")
-    expect(page.locator("#token")).to_have_text(token)
+    phone.reload()
+    expect(phone.locator("#token")).to_have_text(token)
+    phone.goto("/")
+    phone.go_back()
+    expect(phone.locator("#token")).to_have_text(token)
+    phone.go_back()
+    press(phone, "Show the QR code")
+    expect(phone.locator("#token")).to_have_text(token)
     paired = watches.watches(site.db, team.ids["resident_id"])
     assert [watch.token_hash for watch in paired[1:]] == [watches.hash_token(token)]
 
 
-def test_each_token_of_a_spreadsheet_has_its_home_and_a_copy_button(site, team, page):
-    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
-    page.goto("/setup/enrol")
+def test_each_token_of_a_spreadsheet_has_its_home_and_a_copy_button(site, team, phone):
+    phone.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    phone.goto("/setup/enrol")
     sheet = b"name,home,timezone\nKim,Rose Cottage,UTC\n"
-    page.set_input_files("[type=file]", {"name": "a.csv", "mimeType": "text/csv", "buffer": sheet})
-    press(page, "Enrol")
-    press(page, "Copy")
-    expect(page.get_by_role("button", name="Copied")).to_be_visible()
-    token = page.evaluate("navigator.clipboard.readText()")
+    phone.set_input_files("[type=file]", {"name": "a.csv", "mimeType": "text/csv", "buffer": sheet})
+    press(phone, "Enrol")
+    press(phone, "Copy")
+    expect(phone.get_by_role("button", name="Copied")).to_be_visible()
+    token = phone.evaluate("navigator.clipboard.readText()")
     kim = households.residents(site.db, team.id)[-1]
     assert watches.watches(site.db, kim.id)[0].token_hash == watches.hash_token(token)
-    with page.expect_download() as download:
-        page.get_by_text("Download the tokens").click()
+    with phone.expect_download() as download:
+        phone.get_by_text("Download the tokens").click()
     assert f"{token},Rose Cottage" in download.value.path().read_text()
-    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    assert phone.evaluate("document.documentElement.scrollWidth") == 360
 
 
-def acknowledge_too_late(site, team, page):
-    page.goto(team.path("/alerts/{alert_id}"))
-    page.get_by_label("Note").first.fill("On my way")
+def acknowledge_too_late(site, team, phone):
+    phone.goto(team.path("/alerts/{alert_id}"))
+    phone.get_by_label("Note").first.fill("On my way")
     site.clock.ahead = 31 * DAY
-    press(page, "Acknowledge")
-    expect(page.get_by_role("alert")).to_contain_text("not saved yet. It will be once you sign in.")
+    press(phone, "Acknowledge")
+    expect(phone.get_by_role("alert")).to_contain_text("not saved yet. It will be once you sign in.")
 
 
-def test_an_answer_after_the_session_ended_is_saved_on_signing_in(site, team, page):
-    acknowledge_too_late(site, team, page)
-    sign_in(page, site, team.ids["administrator_id"])
-    expect(page.get_by_role("status")).to_contain_text("Acknowledged")
+def test_an_answer_after_the_session_ended_is_saved_on_signing_in(site, team, phone):
+    acknowledge_too_late(site, team, phone)
+    sign_in(phone, site, team.ids["administrator_id"])
+    expect(phone.get_by_role("status")).to_contain_text("Acknowledged")
     alert = alerts.find_alert(site.db, team.ids["alert_id"])
     assert (alert.state, alert.note) == ("acknowledged", "On my way")
 
 
-def test_it_is_not_saved_in_the_name_of_someone_else_who_signs_in(site, team, page):
-    acknowledge_too_late(site, team, page)
-    sign_in(page, site, team.ids["account_id"])
-    expect(page.get_by_text("was not saved")).to_be_visible()
+def test_it_is_not_saved_in_the_name_of_someone_else_who_signs_in(site, team, phone):
+    acknowledge_too_late(site, team, phone)
+    sign_in(phone, site, team.ids["account_id"])
+    expect(phone.get_by_text("was not saved")).to_be_visible()
     assert alerts.find_alert(site.db, team.ids["alert_id"]).state == "open"
 
 
-def test_an_alerts_link_outlasts_the_database_being_down_and_so_does_its_answer(site, team, page, outage):
-    page.context.clear_cookies()
+def test_an_alerts_link_outlasts_the_database_being_down_and_so_does_its_answer(site, team, phone, outage):
+    phone.context.clear_cookies()
     link = "/a/" + issue_link(site.db, team.ids["alert_id"], team.ids["contact_id"], site.clock())
     with outage():
-        page.goto(link)
-        expect(page.get_by_text("tries again by itself")).to_be_visible()
-    expect(page.get_by_role("button", name="Acknowledge")).to_be_visible()
+        phone.goto(link)
+        expect(phone.get_by_text("tries again by itself")).to_be_visible()
+    expect(phone.get_by_role("button", name="Acknowledge")).to_be_visible()
     with outage():
-        press(page, "Acknowledge")
-        expect(page.get_by_text("It will be sent again then")).to_be_visible()
-    expect(page.get_by_role("status")).to_contain_text("Acknowledged")
-    assert page.url == site.url + link
+        press(phone, "Acknowledge")
+        expect(phone.get_by_text("It will be sent again then")).to_be_visible()
+    expect(phone.get_by_role("status")).to_contain_text("Acknowledged")
+    assert phone.url == site.url + link

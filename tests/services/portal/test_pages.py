@@ -86,7 +86,7 @@ def test_a_refused_form_says_why_keeps_what_was_typed_and_stores_none_of_it(site
     assert answer.status_code == 400
     assert "cannot be 'away', which is reserved" in words(answer)
     assert 'value="Flat 2"' in answer.text
-    assert len(households.homes(site.db, team.id)) == 1
+    assert "Flat 2" not in [home.name for home in households.homes(site.db, team.id)]
 
 
 def test_two_hundred_are_enrolled_together_or_not_at_all(site, team):
