@@ -81,6 +81,7 @@ FORMS = {
     R + "/survey/start": {"room": "kitchen", "watch": "{watch_id}"},
     R + "/survey/stop": {},
     R + "/survey/train": {},
+    R + "/survey/rework": {},
     R + "/survey/roll-back": {"version": "1"},
     R + "/consent": {"decision": "withdrawn", "decided_by": "Kim"},
     R + "/export": {},
