@@ -61,6 +61,8 @@ SELECT id, team_id, position, name, url, channel, trusted, duty_days, duty_from,
 FROM people WHERE url IS NOT NULL;
 
 ALTER TABLE residents ADD moved_at timestamptz; -- into their home. Earlier scans are never settled again
+ALTER TABLE homes ADD left_by integer REFERENCES residents ON DELETE SET NULL; -- the last who moved out
+CREATE INDEX ON homes (left_by) WHERE left_by IS NOT NULL;
 
 ALTER TABLE teams ADD requires_second_factor boolean NOT NULL DEFAULT false;
 

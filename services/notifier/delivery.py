@@ -95,10 +95,8 @@ class Courier:
             if delivery.purpose == "voice":
                 return spoken_message(alert_message(alert, "", now)) if alert.state == "open" else None
             token = issue_link(db, alert.id, contact_id, now)
-        link, incident = (
-            f"{self._settings.base_url}/a/{token}",
-            f"hearthwatch-alert-{alert.id}-{alert.raised_at}",
-        )
+        link = f"{self._settings.base_url}/a/{token}"
+        incident = f"hearthwatch-alert-{alert.id}-{alert.raised_at}"
         return replace(alert_message(alert, link, now), incident=incident, fields=alert_fields(alert, link))
 
     def _send(self, delivery: Delivery, message: Message) -> None:

@@ -14,6 +14,7 @@ from hearthwatch.store.alerts import alerts
 from hearthwatch.store.alerts.alert_links import follow_link, issue_link
 from hearthwatch.store.alerts.contacts import team_hours
 from hearthwatch.store.people import households
+from hearthwatch.store.people.privacy import erase_resident
 from tests.household import START, Household, between, located, move_in, simulated
 
 MOVED = DAY + 12 * HOUR  # after START
@@ -75,6 +76,14 @@ def test_a_room_that_the_new_home_lacks_is_kept_for_history_alone(db, family):
     assert {(one.name, one.kind) for one in rooms} == {
         (one.name, one.kind) for one in households.rooms(db, family.home)
     }
+
+
+def test_erasure_reaches_the_empty_home_that_they_left(db, family):
+    moving.move_to_home(
+        db, operator(START), family.resident, households.add_home(db, family.team, "Flat", "UTC")
+    )
+    erase_resident(db, family.resident)
+    assert households.homes(db) == []
 
 
 @pytest.mark.parametrize("with_home", [True, False])

@@ -23,6 +23,7 @@ _MOVE = (
     "SELECT FROM settlings WHERE resident_id = %(id)s FOR NO KEY UPDATE",
     """UPDATE resident_states SET version = version + 1, presence = NULL, probability = NULL, since = NULL,
            model_id = NULL, radio_changed = false, stay_state = '' WHERE resident_id = %(id)s""",
+    "UPDATE homes SET left_by = %(id)s WHERE id = (SELECT home_id FROM residents WHERE id = %(id)s)",
     """UPDATE residents SET home_id = %(home)s, moved_at = from_millis(%(now)s),
            charging_room = NULL, charging_from = NULL, charging_until = NULL WHERE id = %(id)s""",
     f"UPDATE stays SET presence = {_renumbered('presence')} WHERE resident_id = %(id)s",

@@ -33,7 +33,7 @@ TABLES = {
 # are working state that is made from those. Only a message that was set aside is given, as text.
 _BYTES = types["bytea"].oid
 _AS_TEXT = {"message": "encode(t.message, 'escape')"}
-_OF_OTHERS = {"listed"}
+_OF_OTHERS = {"listed", "left_by"}
 
 
 def table(db: Connection, name: str, resident_id: int) -> Iterator[list[Any]]:

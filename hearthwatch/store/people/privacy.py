@@ -45,17 +45,20 @@ def consents(db: Connection, resident_id: int) -> list[Consent]:
 
 
 def erase_resident(db: Connection, resident_id: int) -> None:
-    """Delete all that is stored about a resident, and their home unless someone else lives there."""
+    """Delete all that is stored about a resident, and their homes, past ones too, where nobody else lives."""
     with db.transaction():
-        # First, because it cascades to their state. A batch that holds the state commits before the next
-        # statement looks for its uploads; any later one finds no state, and stores nothing.
+        left = db.execute("SELECT id FROM homes WHERE left_by = %s", (resident_id,)).fetchall()
+        # Before the rest, as it cascades to their state. A batch that holds the state commits before the
+        # next statement looks for its uploads; any later one finds no state, and stores nothing.
         gone = db.execute("DELETE FROM residents WHERE id = %s RETURNING home_id", (resident_id,)).fetchone()
         if gone is None:
             raise InputError(f"there is no resident {resident_id}")
         db.execute("DELETE FROM uploads WHERE resident_id = %s", (resident_id,))
         # Without the lock, two housemates erased at once would each leave the home to the other.
-        db.execute("SELECT FROM homes WHERE id = %s FOR UPDATE", gone)
-        db.execute(
-            "DELETE FROM homes h WHERE id = %s AND NOT EXISTS (SELECT FROM residents WHERE home_id = h.id)",
-            gone,
-        )
+        for home in sorted({gone, *left}):
+            db.execute("SELECT FROM homes WHERE id = %s FOR UPDATE", home)
+            db.execute(
+                "DELETE FROM homes h WHERE id = %s"
+                " AND NOT EXISTS (SELECT FROM residents WHERE home_id = h.id)",
+                home,
+            )
