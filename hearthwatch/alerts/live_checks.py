@@ -6,7 +6,7 @@ from functools import lru_cache
 import msgspec
 import numpy as np
 
-from hearthwatch.alerts import pauses
+from hearthwatch.alerts import asking, pauses
 from hearthwatch.alerts.reconciling import Judged, reconcile
 from hearthwatch.alerts.timelines import timeline_of
 from hearthwatch.clock import DAY, MINUTE, SECOND
@@ -17,6 +17,7 @@ from hearthwatch.rules.episodes import Followed, follow
 from hearthwatch.rules.findings import NEVER, Finding
 from hearthwatch.rules.limits import limits_of
 from hearthwatch.rules.live.clock import STEADILY
+from hearthwatch.rules.questions import Question
 from hearthwatch.rules.registry import RULES, describe, is_urgent
 from hearthwatch.rules.timeline import MEMORY, Timeline
 from hearthwatch.rules.tuning import Tuning
@@ -58,15 +59,18 @@ def _check(db: Connection, resident_ids: Sequence[int], now: int) -> None:
     judged, rows = [], []
     for stored in checks.take_stored(db, resident_ids, MEMORY, LONGEST_BACKLOG):
         lane = lanes[stored.lane]
-        timeline = timeline_of(stored, lane, mass_silence)
+        timeline = timeline_of(stored, lane, mass_silence, asking.hear_answer(db, stored, now))
         if _awaits_backlog(stored, timeline, lane.beat_at):
             checks.postpone(db, stored.resident_id, stored.judge_from, (stored.heard_at or 0) + NEXT_PART)
             continue
         one, followed = _judge(stored, timeline, lane.beat_at)
         if stored.paused_at is not None and is_back(followed.last, stored.paused_at - timeline.watch.behind):
             pauses.resume_on_return(db, stored.resident_id, now)
+        question = timeline.watch.question
+        if stored.has_care_watch and stored.paused_at is None and not stored.withdrawn:
+            question, followed.looks["question"] = asking.ask_if_near(db, stored, followed, now)
         judged.append(one)
-        rows.append(_row(stored, timeline, one, followed))
+        rows.append(_row(stored, timeline, one, followed, question))
     reconcile(db, judged, now)
     checks.save_checked(db, rows)
 
@@ -97,7 +101,9 @@ def _judge(stored: Stored, timeline: Timeline, beat_at: int) -> tuple[Judged, Fo
     return judged, followed
 
 
-def _row(stored: Stored, timeline: Timeline, judged: Judged, followed: Followed) -> Checked:
+def _row(
+    stored: Stored, timeline: Timeline, judged: Judged, followed: Followed, question: Question | None
+) -> Checked:
     now = followed.last.now
     holding = sorted((one for one in judged.findings if one.ended_at is None), key=is_urgent, reverse=True)
     looks = [*followed.looks.values(), *(now + WHILE_URGENT for one in holding if is_urgent(one))]
@@ -110,7 +116,8 @@ def _row(stored: Stored, timeline: Timeline, judged: Judged, followed: Followed)
         presence=presence,
         since=since,
         sure=sure,
-        findings=msgspec.json.encode(holding).decode(),
+        findings=holding,
+        question=question,
         concern=describe(holding[0], timeline.zone) if holding else None,
         unprotected=[reason for one in holding if (reason := RULES[one.kind].unprotected)],
         lane=stored.lane,

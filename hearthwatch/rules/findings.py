@@ -23,6 +23,7 @@ class Finding(Struct, frozen=True, kw_only=True, omit_defaults=True):
     amount: int | None = None  # a count, a per cent or a duration, as the kind has it
     usual: int | None = None  # likewise; None while it is being learned
     own_limit: int | None = None  # the caregiver's, if it is the one that was passed
+    asked_at: int | None = None  # when their watch showed a question that got no answer
     detail: str | None = None  # which of its kind's cases it is
     urgent: bool | None = None  # where that differs from the rule's row
 

@@ -37,9 +37,10 @@ def judge_stay(situation: Situation, kind: str) -> Verdict:
         not clocks.start or not (resting or kind == "long_stay") or situation.is_told(_ONE_OF)
     ):
         return ALL_WELL
-    found, look_again = None, NEVER
+    question, found, look_again = situation.timeline.watch.question, None, NEVER
+    answered_at = (question.answered_at or 0) if question and question.since <= situation.seen else 0
     for reading in _readings(situation):
-        due = situation.stay_due(reading.place, reading.until - reading.lasted)
+        due = situation.stay_due(reading.place, max(reading.until - reading.lasted, answered_at))
         if standing and standing.found_at < reading.since == clocks.start and due <= reading.until:
             return ALL_WELL  # a later stay has become too long, and gets its own alert
         if found is None and _kind_of(situation, reading, due) == kind:
@@ -87,6 +88,8 @@ def _kind_of(situation: Situation, reading: _Reading, due: int) -> str:
 def _finding(situation: Situation, kind: str, reading: _Reading) -> Finding:
     limits, local_time = situation.limits, situation.seen + situation.utc_offset
     usual_rise = limits.rise if limits.rested else None
+    question = situation.timeline.watch.question
+    unanswered = question and question.delivered and not question.answered_at and question.kind == kind
     return Finding(
         kind=kind,
         since=reading.since,
@@ -95,6 +98,7 @@ def _finding(situation: Situation, kind: str, reading: _Reading) -> Finding:
         place=reading.place,
         usual=usual_rise if kind == "not_up" else limits.usual_stay(reading.place, local_time),
         own_limit=_own_limit(situation, kind, reading.place),
+        asked_at=question.asked_at if question and unanswered and question.asked_at > reading.since else None,
         detail=reading.detail,
     )
 

@@ -1,7 +1,7 @@
 """The live rules, a row each, in the order in which they are judged."""
 
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Literal, Protocol
 from zoneinfo import ZoneInfo
 
 from msgspec.structs import replace
@@ -37,6 +37,7 @@ class Rule:
     title: str
     urgent: bool = True  # otherwise it waits for the digest
     settings: tuple[str, ...] = ()  # the fields of `Tuning` that move it
+    before: Literal["ask", "report"] | None = None  # what a care watch is sent ahead of `look_again`
     technical: bool = False  # it is about the watch or the home, and not the resident
     reads_status: bool = False  # it judges `Timeline.watch`, so only in the present
     unprotected: str | None = None  # while it holds, the resident is "Not protected" for this reason
@@ -46,11 +47,13 @@ _NIGHT = ("night_from", "night_until")
 
 RULES = {
     "night_exit": Rule(night_exit, "Leaving at night", settings=_NIGHT),
-    "not_home": Rule(not_home, "Not home by the usual time", settings=("home_by",)),
-    "long_stay": Rule(long_stay, "A long stay in one room", settings=("bathroom_minutes", "stay_minutes")),
-    "not_up": Rule(not_up, "Not up by the usual time", settings=("up_by",)),
+    "not_home": Rule(not_home, "Not home by the usual time", settings=("home_by",), before="report"),
+    "long_stay": Rule(
+        long_stay, "A long stay in one room", settings=("bathroom_minutes", "stay_minutes"), before="ask"
+    ),
+    "not_up": Rule(not_up, "Not up by the usual time", settings=("up_by",), before="ask"),
     "night_movement": Rule(night_movement, "Moving about at night", settings=(*_NIGHT, "night_moves")),
-    "off_wrist": Rule(off_wrist, "Watch not worn", technical=True),
+    "off_wrist": Rule(off_wrist, "Watch not worn", before="report", technical=True),
     "silence": Rule(silence, "Silence from the watch", settings=("silence_minutes",), technical=True),
     "clock": Rule(clock, "The watch's clock is slow", urgent=False, technical=True, reads_status=True),
     "battery": Rule(battery, "Low battery", urgent=False, technical=True, reads_status=True),

@@ -15,6 +15,7 @@ from hearthwatch.rhythm.places import places_of
 from hearthwatch.rhythm.stay_clocks import Clocks, SteadyStay, Track, read_clocks, steady_stays
 from hearthwatch.rules.findings import Finding, Verdict
 from hearthwatch.rules.limits import Limits, next_at
+from hearthwatch.rules.questions import Question
 
 MEMORY = DAY  # of stays before the first moment that is judged: longer than any limit
 
@@ -30,6 +31,7 @@ class WatchStatus(NamedTuple):
     sending_unusable: bool = False  # it was heard well after its newest scan that could be used
     radio_changed: bool = False
     located: bool = True  # the newest scan was given a presence
+    question: Question | None = None
 
 
 class Excuses(NamedTuple):

@@ -26,6 +26,7 @@ class Tuning(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, forb
     night_from: time | None = None
     night_until: time | None = None
     night_moves: int | None = None  # the most that raise no alert
+    ask_first: bool = True  # whether a care watch asks the resident before an alert
     muted: frozenset[str] = frozenset()  # kinds of alert
 
     def __post_init__(self) -> None:

@@ -26,6 +26,8 @@ def _value(name: str, text: str) -> Any:
         if unknown := [kind for kind in kinds if kind not in TITLES]:
             raise InputError(f"{unknown[0]!r} cannot be muted: the kinds are {', '.join(MUTABLE)}")
         return frozenset(kinds)
+    if name == "ask_first":
+        return parse.choice(text or "yes", name, ("yes", "no")) == "yes"
     if not text:
         return None
     if name not in RANGES:

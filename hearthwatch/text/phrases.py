@@ -42,3 +42,17 @@ def usual_length(milliseconds: int | None) -> str:
 def limit_set(limit: str | None) -> str:
     """A sentence to add where it was a caregiver's own limit that was passed."""
     return f" The limit set for them is {limit}." if limit else ""
+
+
+def no_response(asked_at: int | None, zone: ZoneInfo) -> str:
+    """A sentence to add where the watch showed its question."""
+    return (
+        ""
+        if asked_at is None
+        else f" Their watch asked at {time_of(asked_at, zone)}, and they did not respond."
+    )
+
+
+def called_off(title: str, asked_at: int, zone: ZoneInfo, answer: str) -> str:
+    asked = f"their watch asked at {time_of(asked_at, zone)} whether they were all right"
+    return f"An alert ({title.lower()}) was called off: {asked}, and they {answer}."

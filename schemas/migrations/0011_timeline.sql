@@ -17,6 +17,7 @@ CREATE TABLE whereabouts (
     sure         boolean NOT NULL DEFAULT false, -- the newest estimate agrees
     findings     jsonb NOT NULL DEFAULT '[]', -- the conditions that hold, whoever has answered or muted them
     concern      text, -- the first of those, in words
+    question     jsonb, -- the latest that was put to them through their watch
     unprotected  text[] NOT NULL DEFAULT '{}', -- the reasons that they give for "Not protected"
     lane         smallint NOT NULL DEFAULT 0,
     judge_from   bigint NOT NULL DEFAULT 0, -- by the watch's clock: no answer can change before this

@@ -192,7 +192,8 @@ def test_what_says_that_nobody_is_watching_cannot_be_muted(kind):
 
 def test_each_rules_settings_exist():
     assert {name for rule in RULES.values() for name in rule.settings} == {*Tuning.__struct_fields__} - {
-        "muted"
+        "muted",
+        "ask_first",
     }
 
 

@@ -6,7 +6,7 @@ from hearthwatch.rhythm.places import MOSTLY, NOT_WORN
 from hearthwatch.rules.findings import Finding, Verdict
 from hearthwatch.rules.overdue import ON_THE_FLOOR, judge_stay
 from hearthwatch.rules.timeline import Situation
-from hearthwatch.text.phrases import length, limit_set, time_of, usual_length, where
+from hearthwatch.text.phrases import length, limit_set, no_response, time_of, usual_length, where
 
 
 def judge(situation: Situation) -> Verdict:
@@ -21,4 +21,5 @@ def words(finding: Finding, zone: ZoneInfo) -> str:
         place = f"mostly {place}"
     since = time_of(finding.since, zone, finding.until)
     seen = f"{place[0].upper()}{place[1:]} for {length(lasted)}, since {since}"
-    return f"{seen}; {usual_length(finding.usual)}.{limit_set(length(limit) if limit else None)}"
+    more = no_response(finding.asked_at, zone) + limit_set(length(limit) if limit else None)
+    return f"{seen}; {usual_length(finding.usual)}.{more}"

@@ -155,6 +155,18 @@ def add_alert(
     return added[0] if added else None
 
 
+def add_called_off(db: Connection, resident_id: int, message: str, asked_at: int, now: int) -> None:
+    """An entry for the history alone: it is resolved already, and is sent to nobody."""
+    db.execute(
+        """INSERT INTO alerts (team_id, resident_id, kind, urgency, message, began_at, raised_at, ended_at,
+                               resolved_at, resolved_by)
+           SELECT team_id, r.id, 'called_off', 'digest', %s, from_millis(%s), at, at, at, 'Hearthwatch'
+           FROM residents r JOIN homes h ON h.id = r.home_id, from_millis(%s) AS at WHERE r.id = %s
+           ON CONFLICT DO NOTHING""",
+        (message, asked_at, now, resident_id),
+    )
+
+
 def add_test(db: Connection, contact_id: int, message: str, now: int) -> int | None:
     added = db.execute(
         """

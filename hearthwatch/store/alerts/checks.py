@@ -2,11 +2,14 @@
 
 from collections.abc import Collection
 from typing import NamedTuple
+from zoneinfo import ZoneInfo
 
 import msgspec
 import numpy as np
 
 from hearthwatch.domain.stays import Stays
+from hearthwatch.rules.findings import Finding
+from hearthwatch.rules.questions import Question
 from hearthwatch.store.alerts.pauses import WITHDRAWN
 from hearthwatch.store.connection import Connection, columns
 
@@ -42,6 +45,17 @@ class Stored(NamedTuple):
     catching_up: bool
     radio_changed: bool
     located: bool
+    stepped_at: int | None
+    has_care_watch: bool
+    stored_question: str | None  # JSON
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.timezone)
+
+    @property
+    def question(self) -> Question | None:
+        return msgspec.json.decode(self.stored_question, type=Question) if self.stored_question else None
 
     @property
     def stays(self) -> Stays:
@@ -57,7 +71,8 @@ class Checked(NamedTuple):
     presence: int | None
     since: int | None
     sure: bool
-    findings: str
+    findings: list[Finding]
+    question: Question | None
     concern: str | None
     unprotected: list[str]
     lane: int
@@ -111,7 +126,10 @@ def take_stored(db: Connection, resident_ids: Collection[int], memory: int, long
                 FROM watches WHERE resident_id = r.id AND survey_until > s.newest_at - interval '1 day'),
                s.lane, newest, to_millis(greatest(last_entry_at, newest_at)), to_millis(heard_at),
                cadence_ms, battery, charging, coalesce(behind_ms, 0),
-               to_millis(behind_since), catching_up, radio_changed, s.presence IS NOT NULL
+               to_millis(behind_since), catching_up, radio_changed, s.presence IS NOT NULL,
+               to_millis(stepped_at),
+               EXISTS (SELECT FROM watches WHERE resident_id = r.id AND device_id IS NOT NULL),
+               w.question::text
         FROM residents r
         JOIN resident_states s ON s.resident_id = r.id
         JOIN rhythms y ON y.resident_id = r.id
@@ -141,11 +159,12 @@ def save_checked(db: Connection, rows: Collection[Checked]) -> None:
     db.execute(
         """UPDATE whereabouts w
            SET presence = n.presence, since = from_millis(n.since), sure = n.sure,
-               findings = n.findings::jsonb, concern = n.concern, unprotected = n.unprotected,
+               findings = n.findings, question = n.question,
+               concern = n.concern, unprotected = n.unprotected,
                lane = n.lane, judge_from = n.judge_from, due_at = n.due_at, awaits_after = n.awaits_after
            FROM json_to_recordset(%s::json) AS n (
-               resident_id int4, presence int2, since int8, sure bool, findings text, concern text,
-               unprotected text[], lane int2, judge_from int8, due_at int8, awaits_after int8)
+               resident_id int4, presence int2, since int8, sure bool, findings jsonb, question jsonb,
+               concern text, unprotected text[], lane int2, judge_from int8, due_at int8, awaits_after int8)
            WHERE w.resident_id = n.resident_id""",
         (msgspec.json.encode([row._asdict() for row in rows]).decode(),),
     )

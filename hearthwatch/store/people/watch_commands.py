@@ -9,25 +9,17 @@ from hearthwatch.store.connection import Connection
 SEND_WITHIN = 2 * MINUTE  # time to reconnect; later, a question or a ring would only puzzle the wearer
 REACHABLE_FOR = 15 * MINUTE  # after it was last heard: some watches' heartbeats are ten minutes apart
 
-_REACHABLE = """
-    FROM watches w JOIN watch_links l ON l.watch_id = w.id
-    WHERE resident_id = ANY(%(residents)s) AND revoked_at IS NULL AND direct
-      AND heard_at > from_millis(%(since)s)"""
-
-
-def reachable_residents(db: Connection, resident_ids: Collection[int], now: int) -> set[int]:
-    """Those of them who wear a watch that takes commands, and has lately been connected."""
-    values = {"residents": list(resident_ids), "since": now - REACHABLE_FOR}
-    return {resident_id for (resident_id,) in db.execute(f"SELECT resident_id {_REACHABLE}", values)}
-
 
 def queue_command(db: Connection, resident_id: int, command: WatchCommand, now: int) -> bool:
     """It is sent within a second or so of the commit. False if the resident has no watch that can take it."""
     queued = db.execute(
-        f"""INSERT INTO watch_commands SELECT w.id, %(command)s, from_millis(%(until)s) {_REACHABLE}
-            ON CONFLICT (watch_id, command) DO UPDATE SET expires_at = excluded.expires_at, sent_at = NULL""",
+        """INSERT INTO watch_commands SELECT w.id, %(command)s, from_millis(%(until)s)
+           FROM watches w JOIN watch_links l ON l.watch_id = w.id
+           WHERE resident_id = %(resident)s AND revoked_at IS NULL AND direct
+             AND heard_at > from_millis(%(since)s)
+           ON CONFLICT (watch_id, command) DO UPDATE SET expires_at = excluded.expires_at, sent_at = NULL""",
         {
-            "residents": [resident_id],
+            "resident": resident_id,
             "since": now - REACHABLE_FOR,
             "command": command.value,
             "until": now + SEND_WITHIN,
@@ -36,14 +28,11 @@ def queue_command(db: Connection, resident_id: int, command: WatchCommand, now: 
     return queued.rowcount > 0
 
 
-def last_sent(db: Connection, resident_id: int, command: WatchCommand) -> int | None:
-    """When the newest of these was written to the watch's connection. None if it waits, or lapsed."""
-    ((sent_at,),) = db.execute(
-        "SELECT to_millis(max(sent_at)) FROM watch_commands JOIN watches w ON w.id = watch_id"
-        " WHERE resident_id = %s AND command = %s",
-        (resident_id, command.value),
-    )
-    return None if sent_at is None else int(sent_at)
+def was_sent(db: Connection, resident_id: int, command: WatchCommand) -> bool:
+    """Whether the newest of these was written to the watch's connection. False if it waits, or lapsed."""
+    query = """SELECT FROM watch_commands JOIN watches w ON w.id = watch_id
+               WHERE resident_id = %s AND command = %s AND sent_at IS NOT NULL AND revoked_at IS NULL"""
+    return db.execute(query, (resident_id, command.value)).rowcount > 0
 
 
 def waiting_commands(db: Connection, now: int) -> list[tuple[int, WatchCommand]]:

@@ -197,11 +197,11 @@ def test_a_missing_residents_watch_is_asked_where_it_is_and_that_is_kept(wrist, 
 
 
 def test_another_process_can_have_a_watch_ask_and_ring(wrist, home, db):
-    eventually(lambda: watch_commands.reachable_residents(db, [home.resident_id], NOW))
+    eventually(lambda: db.execute("SELECT FROM watch_links").rowcount)
     for command in WatchCommand:
         assert watch_commands.queue_command(db, home.resident_id, command, NOW)
         wrist.wait_for(CONTENTS[command].decode())
-    eventually(lambda: watch_commands.last_sent(db, home.resident_id, WatchCommand.RING) == NOW)
+    eventually(lambda: watch_commands.was_sent(db, home.resident_id, WatchCommand.RING))
     assert not watch_commands.queue_command(db, home.resident_id, WatchCommand.RING, NOW + HOUR)
 
 
