@@ -5,7 +5,7 @@
 Each resident has a home, 60 day summaries and the stays of one more day. A few get a simulated routine, whose
 history the daily job itself works out, and the rest are copies of those. Six in a hundred change their
 routine on the timed day, which is about the rate of alerts on recorded homes. Three are stuck in the bathroom
-at the first round, which finds them all at once, as after an outage. Then one notifier
+at the first round, which finds them all at once, after an hour's outage. Then one notifier
 sends all that is waiting to a receiver on loopback, which answers after 0.2 s.
 The full size needs about 8 GB of disk.
 """
@@ -43,6 +43,7 @@ ZONE = "Europe/London"
 FIRST = date(2026, 1, 1)
 DAY_START, DAY_END = day_bounds(FIRST + timedelta(HISTORY_DAYS), ZoneInfo(ZONE))  # of the day that is timed
 FIRST_ROUND = DAY_END + 13 * HOUR  # a busy time of day
+OUTAGE = HOUR  # before it
 ROUNDS = 6
 # Of the first originals.
 CHANGES = [Change(ChangeKind.DAYS_IN_BED, HISTORY_DAYS)] * 6 + [
@@ -71,6 +72,7 @@ def main(residents: int = 100_000, team_size: int = 1) -> None:
             settle_until(db, DAY_END + HOUR)
             daily = timed(db, "daily job", lambda: close_days(db, DAY_END + HOUR))
             timed(db, "daily job, with nothing due", lambda: close_days(db, DAY_END + HOUR))
+            catch_up_after_outage(db)
             rounds = [live_round(db, FIRST_ROUND + number * 30 * SECOND) for number in range(ROUNDS)]
             delivery = deliver(db, settings, FIRST_ROUND + ROUNDS * 30 * SECOND)
     figures = {"daily": daily, "first_round": rounds[0], "slowest_later_round": max(rounds[1:])}
@@ -173,6 +175,20 @@ def copy_originals(db: Connection, residents: int, team_size: int) -> None:
 def settle_until(db: Connection, now: int) -> None:
     db.execute("UPDATE settlings SET settled_until = from_millis(%s)", (now,))
     db.execute("UPDATE resident_states SET newest_at = from_millis(%s), cadence_ms = 60000", (now,))
+
+
+def catch_up_after_outage(db: Connection) -> None:
+    """Store the morning's stays. Those of the last hour have just arrived, and nobody has been checked."""
+    values = {"since": DAY_END + HOUR, "until": FIRST_ROUND, "outage": FIRST_ROUND - OUTAGE}
+    for statement in (
+        f"""INSERT INTO stays SELECT r.id, start_at, end_at, presence
+            FROM residents r JOIN routines o ON o.resident_id = (r.id - 1) %% {ORIGINALS} + 1
+            WHERE start_at >= from_millis(%(since)s) AND end_at <= from_millis(%(until)s)
+            ORDER BY date_trunc('hour', start_at), r.id""",
+        "UPDATE whereabouts SET judge_from = %(outage)s",
+    ):
+        db.execute(statement, values)
+    db.execute("VACUUM ANALYZE whereabouts, check_requests")
 
 
 def live_round(db: Connection, now: int) -> float:
