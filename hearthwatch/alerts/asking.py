@@ -69,7 +69,9 @@ def _ask(db: Connection, resident_id: int, situation: Situation, kind: str, now:
     evening, morning = (situation.next_at(minute, situation.now) for minute in QUIET_HOURS)
     if spoken and evening < morning and not situation.is_night(situation.now):
         watch_commands.queue_command(db, resident_id, WatchCommand.RING, now)
-    return Question(kind, min(situation.clocks.start, situation.clocks.main_from), situation.now, spoken)
+    clocks, earlier = situation.clocks, situation.timeline.watch.question
+    answered_at = earlier.answered_at if earlier else 0
+    return Question(kind, min(clocks.start, clocks.main_from), situation.now, spoken, answered_at=answered_at)
 
 
 def _call_off(db: Connection, stored: Stored, question: Question, answer: str, now: int) -> None:

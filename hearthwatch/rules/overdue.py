@@ -38,7 +38,7 @@ def judge_stay(situation: Situation, kind: str) -> Verdict:
     ):
         return ALL_WELL
     question, found, look_again = situation.timeline.watch.question, None, NEVER
-    answered_at = (question.answered_at or 0) if question and question.since <= situation.seen else 0
+    answered_at = question.answered_at if question and question.since <= situation.seen else 0
     for reading in _readings(situation):
         due = situation.stay_due(reading.place, max(reading.until - reading.lasted, answered_at))
         if standing and standing.found_at < reading.since == clocks.start and due <= reading.until:
@@ -89,7 +89,7 @@ def _finding(situation: Situation, kind: str, reading: _Reading) -> Finding:
     limits, local_time = situation.limits, situation.seen + situation.utc_offset
     usual_rise = limits.rise if limits.rested else None
     question = situation.timeline.watch.question
-    unanswered = question and question.delivered and not question.answered_at and question.kind == kind
+    unanswered = question and question.ignored and question.kind == kind
     return Finding(
         kind=kind,
         since=reading.since,

@@ -15,5 +15,9 @@ class Question(Struct, frozen=True, omit_defaults=True):
     asked_at: int
     spoken: bool  # false if the watch was only asked for a fresh report
     delivered: bool = False
-    answered_at: int | None = None  # by steps, from which the stay's limit then counts
+    answered_at: int = 0  # by steps, to this question or an earlier one: a stay's limit counts from then
     open: bool = True  # until it is answered, or the alert is raised or no longer near
+
+    @property
+    def ignored(self) -> bool:
+        return self.delivered and self.answered_at < self.asked_at
