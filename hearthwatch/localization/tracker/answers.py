@@ -7,7 +7,7 @@ from hearthwatch.domain.presence import AWAY, OFF_WRIST, UNKNOWN
 from hearthwatch.localization.method import SETTLING_BLOCK
 from hearthwatch.localization.tracker import away_and_drift, room_filter
 from hearthwatch.localization.tracker.room_filter import MOVING, STILL
-from hearthwatch.localization.tracker.state import Floats, Record, step
+from hearthwatch.localization.tracker.state import Floats, Record, light_step, step
 
 SWITCH_ODDS = 1.33  # by which another place must lead before the answer changes
 STILL_SWITCH_ODDS = 2.0  # more, for a watch that is surely at rest
@@ -48,7 +48,7 @@ def smooth(
         first = following
 
 
-@step
+@light_step
 def answer(
     memory: Record,
     belief: Floats,

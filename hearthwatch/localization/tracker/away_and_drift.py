@@ -9,7 +9,7 @@ strongest few gives the same count everywhere, so for it a full list of stranger
 import math
 
 from hearthwatch.clock import HOUR, MINUTE, SECOND
-from hearthwatch.localization.tracker.state import Record, step
+from hearthwatch.localization.tracker.state import Record, light_step
 
 HOME, BLINK, LOST, GONE = range(4)  # a scan hears the home; just missed it; has lost it; is elsewhere
 
@@ -22,7 +22,7 @@ COMPANION_SHARE = 0.15  # of the access points heard at home may travel along, s
 STRANGERS_TO_A_COMPANION = 3
 HOME_SCANS, ABSENT_SCANS = 50, 10  # over which access points are counted
 COUNT_TOLERANCE = 0.25
-LEAST_LIST, SHORT_LIST = 2.5, 8  # care watches list from three to six access points
+SHORTEST_LIST, SHORT_LIST = 3, 8  # care watches list from three to six access points
 LIST_SCANS = 500  # over which the longest list is forgotten, since the watch may be another
 
 TROUBLE_TIME = 4 * HOUR  # the flag rises after most of this without a fit, longer than a visit to the shed
@@ -30,7 +30,7 @@ TROUBLE_LONGEST_STEP = 30 * MINUTE  # a longer silence says no more about the ra
 TROUBLE_RISES, TROUBLE_FALLS = 0.6, 0.3
 
 
-@step
+@light_step
 def whereabouts(
     memory: Record, time: int, known: int, strangers: int, surveyed: int, has_neighbours: bool
 ) -> int:
@@ -59,7 +59,7 @@ def whereabouts(
     return BLINK if waited < BLINK_TIME and time - memory.filtered_at < BLINK_GAP else LOST
 
 
-@step
+@light_step
 def check_radio(memory: Record, time: int, where: int, off_wrist: bool) -> None:
     """Keep the share of recent time at home in which scans did not fit, and raise or lower the flag by it."""
     elapsed = min(max(time - memory.scanned_at, 0), TROUBLE_LONGEST_STEP)
@@ -70,14 +70,15 @@ def check_radio(memory: Record, time: int, where: int, off_wrist: bool) -> None:
         memory.radio_changed = memory.trouble > (TROUBLE_FALLS if memory.radio_changed else TROUBLE_RISES)
 
 
-@step
+@light_step
 def _fills_a_short_list(memory: Record, surveyed: int) -> bool:
     """Whether strangers take every place in a list that is too short for the access points of the home."""
-    is_short = memory.longest_list < min(surveyed - 1, SHORT_LIST)
-    return bool(is_short and memory.absent_strangers > max(memory.longest_list - 0.5, LEAST_LIST))
+    longest = max(memory.longest_list, memory.home_known)  # before any scan at home, the survey's
+    is_short = longest < min(surveyed - 0.5, SHORT_LIST)
+    return bool(is_short and memory.absent_strangers > max(longest, SHORTEST_LIST) - 0.5)
 
 
-@step
+@light_step
 def _is_elsewhere(memory: Record) -> bool:
     """Whether more strangers are heard than at home, and not just as many more as new routers would add."""
     with_new_routers = memory.home_strangers + memory.home_known

@@ -10,7 +10,7 @@ from hearthwatch.domain.scans import NOT_HEARD
 from hearthwatch.localization.tracker import answers, away_and_drift, one_scan, recent_readings, room_filter
 from hearthwatch.localization.tracker.radio_map import RadioMap
 from hearthwatch.localization.tracker.room_filter import MOVING, STILL
-from hearthwatch.localization.tracker.state import Floats, State, open_state, step
+from hearthwatch.localization.tracker.state import Floats, State, light_step, open_state
 
 
 class ReadingArrays(NamedTuple):
@@ -93,7 +93,7 @@ def estimate(
         )
 
 
-@step
+@light_step
 def _start(state: State, radio: RadioMap, time: int) -> None:
     memory = state.memory[0]
     memory.started, memory.shown, memory.home_known = True, -1, radio.usually_heard
@@ -103,7 +103,7 @@ def _start(state: State, radio: RadioMap, time: int) -> None:
     room_filter.start(state.belief)
 
 
-@step
+@light_step
 def _count(scan: NDArray[np.int8]) -> tuple[int, int]:
     """How many of the model's access points a scan heard, and the dBm of the weakest."""
     known = weakest = 0

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from hearthwatch.domain.scans import NOT_HEARD
 from hearthwatch.localization.tracker.recent_readings import IGNORED, MOST_MISSED, MOST_STRAYED, MOST_STUCK
 from hearthwatch.localization.tracker.spots import CHANCE, MEAN
-from hearthwatch.localization.tracker.state import Floats, Record, Traces, step
+from hearthwatch.localization.tracker.state import Floats, Record, Traces, light_step
 
 MISFIT_DB = 6.0
 FAINT_DBM, CLEAR_DBM = -95, -75  # a signal's say in the misfit rises between these
@@ -27,14 +27,14 @@ class Spot(NamedTuple):
     chances: Floats  # (m,) of being heard
 
 
-@step
+@light_step
 def read_spot(table: NDArray[np.int8], number: int, spot: Spot) -> None:
     for i in range(len(table)):
         spot.means[i] = table[i, MEAN, number]
         spot.chances[i] = float32(table[i, CHANCE, number]) / float32(100)
 
 
-@step
+@light_step
 def misfit(traces: Traces, spot: Spot, offset: float) -> float:
     """How far the last scan lies from a spot, as a mean of log(1 + (difference / MISFIT_DB)²).
 
@@ -52,7 +52,7 @@ def misfit(traces: Traces, spot: Spot, offset: float) -> float:
     return float(total / weight)
 
 
-@step
+@light_step
 def learn_offset(memory: Record, spot: Spot, scan: NDArray[np.int8], evidence: float) -> None:
     """Move the watch's offset toward a trusted scan's robust mean difference from a spot."""
     total, weight, offset = float32(0), float32(0.5), memory.offset
@@ -67,7 +67,7 @@ def learn_offset(memory: Record, spot: Spot, scan: NDArray[np.int8], evidence: f
     memory.offset = min(max(offset, -MOST_OFFSET_DB), MOST_OFFSET_DB)
 
 
-@step
+@light_step
 def lost_share(traces: Traces, spot: Spot) -> float:
     """Of a spot's signal, the share that is dead or moved."""
     lost, whole = float32(0), float32(1e-9)
@@ -82,7 +82,7 @@ def lost_share(traces: Traces, spot: Spot) -> float:
     return float(lost / whole)
 
 
-@step
+@light_step
 def _say(dbm: float32) -> float32:
     share = (dbm - float32(FAINT_DBM)) / float32(CLEAR_DBM - FAINT_DBM)
     return min(max(share, float32(LEAST_SAY)), float32(1))

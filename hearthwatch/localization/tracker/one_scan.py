@@ -11,7 +11,7 @@ from hearthwatch.localization.tracker import likeliest_spot, recent_readings, ro
 from hearthwatch.localization.tracker.likeliest_spot import Spot
 from hearthwatch.localization.tracker.radio_map import RadioMap
 from hearthwatch.localization.tracker.room_filter import MOVING, STILL
-from hearthwatch.localization.tracker.state import Floats, Record, State, step
+from hearthwatch.localization.tracker.state import Floats, Record, State, light_step, step
 
 FAINTEST_DBM = -93  # a list with room to spare holds all that is stronger
 LIST_MARGIN_DB = 5  # an access point this near the end of a list may well drop off it
@@ -58,14 +58,14 @@ def make_space(radio: RadioMap) -> Space:
     )
 
 
-@step
+@light_step
 def list_limit(memory: Record, listed: int, weakest: int) -> float:
     """The dBm, as the survey would have read them, below which a scan says nothing."""
     is_full = listed >= round(memory.home_known + memory.home_strangers)
     return float(weakest - memory.offset if is_full else FAINTEST_DBM)
 
 
-@step
+@light_step
 def take_in(
     radio: RadioMap,
     state: State,
@@ -107,18 +107,18 @@ def take_in(
     memory.poor_fit = 1.0 if likeliest_spot.lost_share(state.traces, spot) > MOST_LOST_SIGNAL else unknown
 
 
-@step
+@light_step
 def fits_nowhere(radio: RadioMap, memory: Record) -> bool:
     """Whether the last scan that was taken in is far from every spot."""
     return _unforgiven(radio, memory) > GROSS_MISFIT
 
 
-@step
+@light_step
 def _judge(radio: RadioMap, state: State, limit: float, space: Space) -> None:
     """Write the trusted scan's evidence, its likeliest spot, and its misfit to that."""
     memory, evidence, rooms = state.memory[0], space.evidence, len(radio.spot_weights)
-    costs = spots.measure_spots(radio.spots, space.trusted, memory.offset, limit, space.by_spot)
-    likeliest = spots.score_rooms(costs, radio.spot_weights, memory.home_known, evidence)
+    spots.measure_spots(radio.spots, space.trusted, memory.offset, limit, space.by_spot)
+    likeliest = spots.score_rooms(space.by_spot[0], radio.spot_weights, memory.home_known, evidence)
     likeliest_spot.read_spot(radio.spots, likeliest, space.spot)
     memory.misfit = likeliest_spot.misfit(state.traces, space.spot, memory.offset)
     strangeness = UNKNOWN_SLOPE * (_unforgiven(radio, memory) - memory.usual_misfit - UNKNOWN_MARGIN)
@@ -130,7 +130,7 @@ def _judge(radio: RadioMap, state: State, limit: float, space: Space) -> None:
     evidence[rooms] = min(strangeness, 0.0)
 
 
-@step
+@light_step
 def _clarity(memory: Record) -> float:
     """The weight of evidence in this home, from the noise before the last scan, which is then added to it."""
     noise = memory.noise if memory.noise_scans else PLAIN_NOISE
@@ -139,6 +139,6 @@ def _clarity(memory: Record) -> float:
     return float(((PLAIN_NOISE + LEAST_NOISE) / (noise + LEAST_NOISE)) ** NOISE_POWER)
 
 
-@step
+@light_step
 def _unforgiven(radio: RadioMap, memory: Record) -> float:
     return float(memory.misfit - SPARSE_MISFIT / radio.scans_a_room)

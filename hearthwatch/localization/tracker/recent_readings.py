@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from hearthwatch.compiling import kernel
 from hearthwatch.domain.scans import NOT_HEARD
-from hearthwatch.localization.tracker.state import TRACE_BYTES, Floats, Traces, open_traces, step
+from hearthwatch.localization.tracker.state import TRACE_BYTES, Floats, Traces, light_step, open_traces
 
 IGNORED = 127  # in place of a reading: neither heard nor missed
 FLOOR_DBM = -100  # about the least that receivers report
@@ -42,13 +42,13 @@ MOST_MISSED = int(DEAD_MISSES * _TICKS)
 MOST_STRAYED = int(MOVED_STRAYS * _WHOLE_SHARE)
 
 
-@step
+@light_step
 def start(traces: Traces) -> None:
     traces.last.fill(NOT_HEARD)
     traces.level.fill(_NEVER_HEARD)
 
 
-@step
+@light_step
 def repeats(traces: Traces, scan: NDArray[np.int8]) -> bool:
     """Whether the scan equals the one before in every reading."""
     for i in range(len(scan)):  # noqa: SIM110, since numba has no generator expressions
@@ -57,7 +57,7 @@ def repeats(traces: Traces, scan: NDArray[np.int8]) -> bool:
     return True
 
 
-@step
+@light_step
 def follow(
     traces: Traces, window: NDArray[np.int8], trusted: NDArray[np.int8], sums: Floats
 ) -> tuple[float, int]:
@@ -91,7 +91,7 @@ def follow(
     return change, compared
 
 
-@step
+@light_step
 def _average(window: NDArray[np.int8], sums: Floats, level: NDArray[np.int16]) -> None:
     """Write the mean over the window of each access point that its last scan heard."""
     total, count, scan = sums[0], sums[1], window[-1]
@@ -102,11 +102,12 @@ def _average(window: NDArray[np.int8], sums: Floats, level: NDArray[np.int16]) -
             total[i] += heard * float32(window[row, i])
             count[i] += heard
     for i in range(len(scan)):
-        mean = np.int32(total[i] * float32(_STEPS_A_DB) / max(count[i], float32(1)))
-        level[i] = level[i] if scan[i] == NOT_HEARD else mean
+        mean = total[i] * float32(_STEPS_A_DB) / (count[i] + float32(count[i] == 0))
+        heard = float32(scan[i] != NOT_HEARD)
+        level[i] = np.int32(heard * mean + (float32(1) - heard) * float32(level[i]))
 
 
-@step
+@light_step
 def count_misses(traces: Traces, means: Floats, chances: Floats, least_dbm: float) -> None:
     """Note what the last scan missed of a spot's access points, of those that it hears above `least_dbm`."""
     level, _, last, _, missed = traces
@@ -117,7 +118,7 @@ def count_misses(traces: Traces, means: Floats, chances: Floats, least_dbm: floa
         missed[i] = np.int32(min(float32(missed[i]) + ticks, float32(_MOST_TICKS)))
 
 
-@step
+@light_step
 def count_strays(traces: Traces, means: Floats, offset: float, walked: float) -> None:
     """Note which of the last scan's readings lay far from a spot's, during so many seconds of walking."""
     _, strayed, last, _, _ = traces

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hearthwatch.clock import SECOND
-from hearthwatch.localization.tracker.state import Floats, State, step
+from hearthwatch.localization.tracker.state import Floats, State, light_step
 
 STILL, MOVING = 0, 1
 RISE, REST, HOP, ROAM = range(CHANCES := 4)  # the chances that make up one transition
@@ -57,13 +57,13 @@ def fit_doors(times: NDArray[np.int64], labels: NDArray[np.int16], rooms: int) -
     return np.asarray(doors / doors.sum(axis=1, keepdims=True), np.float32)
 
 
-@step
+@light_step
 def start(belief: Floats) -> None:
     for place in range(belief.shape[1]):
         belief[STILL, place] = belief[MOVING, place] = _anywhere(place, belief.shape[1]) / 2
 
 
-@step
+@light_step
 def novelty(seconds: float) -> float:
     """How much of a whole observation a scan is, this long after the one before."""
     return (1 - math.exp(-seconds / ECHO_SECONDS)) * (
@@ -71,13 +71,13 @@ def novelty(seconds: float) -> float:
     )
 
 
-@step
+@light_step
 def pace(change: float) -> float:
     """From 0 for a watch at rest to 1 for one that is surely being carried about."""
     return min(max((change - PACE_LOW) / (PACE_HIGH - PACE_LOW), 0.0), 1.0)
 
 
-@step
+@light_step
 def plan(state: State, seconds: float, change: float, chances: Floats) -> float:
     """Write the chances of a transition that takes this long and changes the signal this much.
 
@@ -94,7 +94,7 @@ def plan(state: State, seconds: float, change: float, chances: Floats) -> float:
     return opening
 
 
-@step
+@light_step
 def weigh(evidence: Floats, weight: float, change: float, compared: int, likelihood: Floats) -> None:
     """Write a scan's (2, r + 1) likelihood, from each place's log evidence, of which the greatest is 0."""
     log_odds = MOVING_SLOPE * (change - MOVING_CHANGE) * math.sqrt(compared)
@@ -105,7 +105,7 @@ def weigh(evidence: Floats, weight: float, change: float, compared: int, likelih
         likelihood[MOVING, place] = likelihood[STILL, place] * moving
 
 
-@step
+@light_step
 def forward(
     state: State, doors: Floats, opening: float, chances: Floats, likelihood: Floats, movers: Floats
 ) -> None:
@@ -138,7 +138,7 @@ def forward(
     _scale(moves, kept / total)
 
 
-@step
+@light_step
 def backward(future: Floats, doors: Floats, chances: Floats, likelihood: Floats, arrived: Floats) -> None:
     """The transpose of `forward`: carry later likelihoods back one scan. `arrived` is (r + 1,) space."""
     places = len(doors)
@@ -155,7 +155,7 @@ def backward(future: Floats, doors: Floats, chances: Floats, likelihood: Floats,
     _scale(future, 1 / _sum(future))
 
 
-@step
+@light_step
 def _sum(belief: Floats) -> float:
     total = 0.0
     for place in range(belief.shape[1]):
@@ -163,7 +163,7 @@ def _sum(belief: Floats) -> float:
     return total
 
 
-@step
+@light_step
 def _scale(belief: Floats, factor: float) -> None:
     """Nothing reaches 0, from which it could not return."""
     for place in range(belief.shape[1]):
@@ -171,11 +171,11 @@ def _scale(belief: Floats, factor: float) -> None:
         belief[MOVING, place] = max(belief[MOVING, place] * factor, 1e-15)
 
 
-@step
+@light_step
 def _hop(door: float, hop: float, roam: float, place: int, places: int) -> float:
     return hop * ((1 - roam) * door + roam * _anywhere(place, places))
 
 
-@step
+@light_step
 def _anywhere(place: int, places: int) -> float:
     return (1.0 if place < places - 1 else UNKNOWN_ODDS) / (places - 1 + UNKNOWN_ODDS)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from hearthwatch.domain.scans import NOT_HEARD
 from hearthwatch.localization.tracker.recent_readings import FLOOR_DBM, IGNORED
-from hearthwatch.localization.tracker.state import Floats, step
+from hearthwatch.localization.tracker.state import Floats, light_step
 
 # A table of spots is (m, COLUMNS, r × spots a room) bytes, with dBm and per cent along its second axis.
 MEAN, CHANCE = range(COLUMNS := 2)
@@ -85,14 +85,14 @@ def _cluster(points: NDArray[np.float64], most: int, random: np.random.Generator
     return nearest
 
 
-@step
+@light_step
 def measure_spots(
     table: NDArray[np.int8], scan: NDArray[np.int8], offset: float, limit: float, sums: Floats
-) -> Floats:
-    """Each spot's cost: minus the log-likelihood of a trusted scan that lists nothing below `limit` dBm.
+) -> None:
+    """Write each spot's cost: minus the log-likelihood of a trusted scan whose list ends at `limit` dBm.
 
     With the shade integrated out, k differences d cost (Σd² - (Σd)² / (k + noise² / shade²)) / 2 noise².
-    `sums` is (3, spots) space, of which the result is a row.
+    `sums` is (3, spots) space, whose first row ends as the costs.
     """
     squares, total, count = sums[0], sums[1], sums[2]
     sums.fill(0)
@@ -102,9 +102,10 @@ def measure_spots(
             dbm = float32(limit)
             for spot in range(len(total)):
                 excess = max(min(dbm - float32(table[i, MEAN, spot]), float32(0)), -far)
-                squares[spot] += excess * excess + per_percent * float32(table[i, CHANCE, spot])
+                expected = float32(excess < 0)
+                squares[spot] += excess * excess + expected * per_percent * float32(table[i, CHANCE, spot])
                 total[spot] += excess
-                count[spot] += float32(excess < 0)
+                count[spot] += expected
         elif scan[i] != IGNORED:
             dbm, heard = float32(scan[i] - offset), heard + 1
             for spot in range(len(total)):
@@ -116,10 +117,9 @@ def measure_spots(
     for spot in range(len(total)):
         shade = total[spot] * total[spot] / (count[spot] + float32(heard + (NOISE_DB / SHADE_DB) ** 2))
         squares[spot] = (squares[spot] - shade) / float32(2 * NOISE_DB**2)
-    return np.asarray(squares)
 
 
-@step
+@light_step
 def score_rooms(costs: Floats, weights: Floats, usually_heard: float, evidence: Floats) -> int:
     """Write each room's log-likelihood, up to a constant, and spoil `costs`. Returns the likeliest spot."""
     discount, least = float32(min(INDEPENDENT_READINGS / usually_heard, 1.0) ** CROWDING), costs[0]
@@ -140,7 +140,7 @@ def score_rooms(costs: Floats, weights: Floats, usually_heard: float, evidence: 
     return best
 
 
-@step
+@light_step
 def _fade(cost: float32) -> float32:
     """About exp(-cost), with a heavier tail, and several times as quick."""
     return float32(float32(_TAIL) / (float32(_TAIL) + min(cost, float32(1000)))) ** _TAIL

@@ -68,15 +68,20 @@ class State(NamedTuple):
     traces: Traces
 
 
-def step(function: _Function) -> _Function:
+def step(function: _Function, **more: bool) -> _Function:
     """Compile a part of a kernel. Python never calls it, so it needs no wrapper and no cache of its own."""
     options: dict[str, Any] = {
         "error_model": "numpy",
-        "fastmath": {"arcp", "contract", "nsz", "reassoc"},  # or no sum could use vector instructions
+        "fastmath": {"afn", "arcp", "contract", "nsz", "reassoc"},  # or no sum could be vectorised
         "no_cpython_wrapper": True,
         "no_cfunc_wrapper": True,
     }
-    return cast(_Function, njit(**options)(function))
+    return cast(_Function, njit(**options, **more)(function))
+
+
+def light_step(function: _Function) -> _Function:
+    """A `step` that neither makes nor returns an array, and so need not count references to those it gets."""
+    return step(function, _nrt=False)
 
 
 def state_size(access_points: int, rooms: int) -> int:

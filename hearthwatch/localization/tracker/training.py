@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from hearthwatch.domain.scans import NOT_HEARD, Survey
 from hearthwatch.errors import InputError
+from hearthwatch.localization.tracker.hotspots import find_hotspots
 from hearthwatch.localization.tracker.model import MOST_ACCESS_POINTS, Tracker
 from hearthwatch.localization.tracker.radio_map import RadioMap
 from hearthwatch.localization.tracker.recent_readings import trusted_readings
@@ -29,7 +30,7 @@ _OPTION_RANGES = {
 @dataclass(frozen=True, slots=True)
 class Options:
     window: int = 5  # S
-    spots: int = 12  # in a room, at most
+    spots: int = 8  # in a room, at most
     seed: int = 0
 
     def __post_init__(self) -> None:
@@ -40,6 +41,7 @@ class Options:
 def train(survey: Survey, options: Options) -> Tracker:
     random, labels, rooms = np.random.default_rng(options.seed), survey.labels, len(survey.rooms)
     kept = _useful_access_points(survey)
+    kept = kept[~find_hotspots(survey.scans.rssi[:, kept], labels)]
     rssi = survey.scans.rssi[:, kept]
     listed = np.count_nonzero(survey.scans.rssi != NOT_HEARD, axis=1)
     trusted = trusted_readings(rssi, options.window)
