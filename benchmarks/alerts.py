@@ -1,6 +1,6 @@
 """Measures the alert rate, recall and delay on recorded homes: as they are, and through simulated scans.
 
-python -m benchmarks.alerts FOLDER [--watch none|worn|charged|offline] [--homes 15] [--trials 2] [--noise 2]
+python -m benchmarks.alerts FOLDER [--watch none|worn|charged|offline|care] [--trials 2] [--noise 2]
 
 FOLDER has a file of stays for each home, in UTC, with the rooms of `benchmarks.changes`.
 """
@@ -8,7 +8,6 @@ FOLDER has a file of stays for each home, in UTC, with the rooms of `benchmarks.
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from datetime import time
 from pathlib import Path
 from typing import Annotated
 from zoneinfo import ZoneInfo
@@ -18,52 +17,20 @@ import typer
 from numpy.random import Generator
 
 from benchmarks.changes import BATHROOM, CHANGES, GAP, ROOMS, Minutes
+from benchmarks.lenses import KINDS, WATCHES, Lens, lens_of
 from hearthwatch.clock import DAY, HOUR, MINUTE
-from hearthwatch.domain.presence import AWAY, NOT_ROOMS
-from hearthwatch.domain.room_kinds import kinds_of
-from hearthwatch.domain.segmenting import segment
+from hearthwatch.domain.presence import NOT_ROOMS
 from hearthwatch.domain.stays import Stays
 from hearthwatch.files.stays import read_stays
-from hearthwatch.localization.locating import locate
-from hearthwatch.localization.methods import train
 from hearthwatch.rules.backtest import WouldRaise, alerts_of, live_alerts_of, review_days
 from hearthwatch.rules.registry import RULES
-from hearthwatch.simulator import Watch, presence_at, simulate_home, simulate_scans, simulate_survey
 
 UTC = ZoneInfo("UTC")
-KINDS = kinds_of(ROOMS)
 TECHNICAL = {kind for kind, rule in RULES.items() if rule.technical}
 MINUTES = DAY // MINUTE
 COVERED = 0.9  # of a day, for it to be scored
 FIRST_DAYS = 21  # such days come before those that are scored
-STOPS_A_TRIAL = 15
-
-WATCHES = {
-    "none": None,
-    "worn": Watch(),
-    "charged": Watch(charging_hours=(time(22, 30), time(7))),
-    "offline": Watch(uploads_away=False),
-}
-
-
-class Lens:
-    """How one home's true stays reach the rules: as live and as settled stays."""
-
-    def __init__(self, watch: Watch | None, noise: float, seed: int) -> None:
-        self.watch, self.seed = watch, seed
-        self.home = simulate_home(seed, KINDS, noise=noise)
-        self.model = train(simulate_survey(self.home, seed=seed)) if watch else None
-        self.errors: list[float] = []
-
-    def __call__(self, truth: Stays) -> tuple[Stays, Stays]:
-        if self.watch is None or self.model is None:
-            return truth, truth
-        scans = simulate_scans(self.home, truth, self.watch, self.seed + len(self.errors))
-        live, settled = (locate(self.model, [scans], settled)[1].presence for settled in (False, True))
-        true = presence_at(truth, scans.times)
-        self.errors.append(float(np.mean((live != true)[(true >= 0) & ~scans.off_wrist] if len(true) else 0)))
-        sent = (true != AWAY) | self.watch.uploads_away
-        return segment(scans.times[sent], live[sent]).stays, segment(scans.times, settled).stays
+STOPS_A_TRIAL = 8
 
 
 @dataclass
@@ -88,9 +55,9 @@ class Recording:
         self.scored = self.covered & (self.covered.cumsum() > FIRST_DAYS)
         self.live, self.settled = lens(_stays(self.origin, self.days.ravel()))
 
-    def continued(self, at: int, minutes: Minutes) -> tuple[Stays, Stays]:
+    def continued(self, at: int, minutes: Minutes, motionless: bool = False) -> tuple[Stays, Stays]:
         """Live and settled stays, had these minutes followed from time `at`."""
-        live, settled = self.lens(_stays(at, minutes))
+        live, settled = self.lens(_stays(at, minutes), motionless)
         return _joined(self.live, at, live), _joined(self.settled, at, settled)
 
     def keys(self, alerts: list[WouldRaise]) -> set[tuple[str, int]]:
@@ -138,7 +105,7 @@ def delays(home: Recording, count: int, rng: Generator) -> Iterator[tuple[str, f
     for name, moments in (("anywhere", at_home), ("bathroom", entering)):
         for minute in rng.choice(np.flatnonzero(moments), count) if moments.any() else ():
             at, today = home.origin + minute * MINUTE, minute // MINUTES
-            live, _ = home.continued(at, np.full(MINUTES, minutes[minute]))
+            live, _ = home.continued(at, np.full(MINUTES, minutes[minute]), motionless=True)
             periods = [
                 (home.origin + day * DAY, home.origin + (day + 1) * DAY, profiles[min(day, today) - 1])
                 for day in (today - 1, today, today + 1)
@@ -155,6 +122,7 @@ def report(results: Results) -> None:
     for name, group in (
         *((kind, {kind}) for kind in sorted(kinds)),
         ("all but technical", kinds - TECHNICAL),
+        ("all", kinds),
     ):
         rates = (30 * sum(results.alerts[k, s] for k in group) / results.days[s] for s in (True, False))
         print(f"  {name:20}", *(f"{rate:5.2f}" for rate in rates))
@@ -169,7 +137,7 @@ def report(results: Results) -> None:
 
 def main(
     folder: Path,
-    watch: Annotated[str, typer.Option(help=f"One of {', '.join(WATCHES)}.")] = "none",
+    watch: Annotated[str, typer.Option(help=f"One of none, {', '.join(WATCHES)} or care.")] = "none",
     homes: int = 15,
     trials: int = 2,
     noise: float = 2.0,
@@ -177,7 +145,7 @@ def main(
 ) -> None:
     rng, results = np.random.default_rng(seed), Results()
     for number, path in enumerate(sorted(folder.glob("*.csv*"))[:homes]):
-        home = Recording(path, Lens(WATCHES[watch], noise, seed + number))
+        home = Recording(path, lens_of(watch, noise, seed + number))
         results.errors += home.lens.errors
         score_changes(home, trials, rng, results)
         for name, hours in delays(home, STOPS_A_TRIAL * trials, rng):

@@ -12,7 +12,8 @@ from pathlib import Path
 import numpy as np
 import typer
 
-from benchmarks.alerts import KINDS, MINUTES, TECHNICAL, UTC, Lens, Recording
+from benchmarks.alerts import MINUTES, TECHNICAL, UTC, Recording
+from benchmarks.lenses import KINDS, Lens
 from hearthwatch.clock import DAY, HOUR, MINUTE
 from hearthwatch.domain.presence import AWAY
 from hearthwatch.rhythm.daily_kinds import DAILY_TITLES
@@ -82,7 +83,7 @@ def choose(table: np.ndarray) -> int:
 
 def main(folder: Path, folds: int = 5) -> None:
     paths = sorted(folder.glob("*.csv*"))
-    table = np.array([measure(Recording(path, Lens(None, 0, 0)), seed) for seed, path in enumerate(paths)])
+    table = np.array([measure(Recording(path, Lens()), seed) for seed, path in enumerate(paths)])
     fold_of = np.arange(len(paths)) % folds
     chosen = [choose(table[fold_of != fold]) for fold in range(folds)]
     left_out = table[np.arange(len(paths)), np.array(chosen)[fold_of]]

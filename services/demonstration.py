@@ -31,7 +31,7 @@ from hearthwatch.simulator import (
 from hearthwatch.simulator.care_watches import (
     CareWatch,
     CareWatchLife,
-    entries_of,
+    as_received,
     simulate_care_watch,
     strongest_only,
 )
@@ -91,7 +91,7 @@ class CareWatchWearer:
     story = "wears a care watch, whose help button you can press on their page"
 
     def send_past(self, settings: Settings, now: int) -> None:
-        entries = sorted(entries_of(self.life.unasked(0, now)), key=attrgetter("time"))
+        entries = sorted(as_received(self.life.unasked(0, now)), key=attrgetter("time"))
         parts = (
             entries[first : first + SCANS_PER_UPLOAD] for first in range(0, len(entries), SCANS_PER_UPLOAD)
         )

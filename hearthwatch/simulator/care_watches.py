@@ -154,7 +154,7 @@ def strongest_only(scans: Scans, networks: int) -> Scans:
     return replace(scans, rssi=np.where(rank < networks, scans.rssi, np.int8(NOT_HEARD)))
 
 
-def entries_of(sent: Iterable[Sent], reader: ReportReader | None = None) -> list[Scan]:
+def as_received(sent: Iterable[Sent], reader: ReportReader | None = None) -> list[Scan]:
     """The entries that a gateway makes of these."""
     reader = reader or ReportReader(watch_id=0)
     return [reading.entry for at, report in sent for reading in reader.read([report], at)]

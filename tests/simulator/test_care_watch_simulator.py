@@ -4,7 +4,7 @@ from datetime import date, time
 from hearthwatch.clock import DAY, HOUR, MINUTE, to_millis
 from hearthwatch.protocols.care_watch.reports import read_report
 from hearthwatch.simulator import simulate_home, simulate_routine
-from hearthwatch.simulator.care_watches import CareWatch, entries_of, frame_content, simulate_care_watch
+from hearthwatch.simulator.care_watches import CareWatch, as_received, frame_content, simulate_care_watch
 
 HOME = simulate_home(access_points=12)
 ROUTINE = simulate_routine(HOME, date(2027, 1, 4), 3)
@@ -23,7 +23,7 @@ def test_what_it_stored_while_offline_comes_later_and_keeps_its_time():
     stored = [(at, report) for at, report in SENT if report.stored]
     assert stored
     assert not any(LIFE.is_online(report.time) or report.time >= at for at, report in stored)
-    assert {report.time for _, report in stored} <= {to_millis(entry.time) for entry in entries_of(SENT)}
+    assert {report.time for _, report in stored} <= {to_millis(entry.time) for entry in as_received(SENT)}
 
 
 def test_it_sends_the_same_however_time_is_cut():
