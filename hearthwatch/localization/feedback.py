@@ -58,7 +58,8 @@ def check_survey(survey: Survey) -> None:
     if short:
         raise InputError(
             f"too few scans: {', '.join(short)}. "
-            f"Each room needs at least {FEWEST_SCANS}, and about {ADVISED_SCANS} for good results."
+            f"Each room needs at least {FEWEST_SCANS}, and for good results about {ADVISED_SCANS}, "
+            f"or {ADVISED_SPACED_SCANS} if they are {SPACED // SECOND} seconds or more apart."
         )
 
 

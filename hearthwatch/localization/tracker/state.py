@@ -68,7 +68,7 @@ class State(NamedTuple):
     traces: Traces
 
 
-def step(function: _Function, **more: bool) -> _Function:
+def step(function: _Function, **more: Any) -> _Function:
     """Compile a part of a kernel. Python never calls it, so it needs no wrapper and no cache of its own."""
     options: dict[str, Any] = {
         "error_model": "numpy",
