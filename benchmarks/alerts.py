@@ -10,14 +10,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated
-from zoneinfo import ZoneInfo
 
 import numpy as np
 import typer
 from numpy.random import Generator
 
 from benchmarks.changes import BATHROOM, CHANGES, GAP, ROOMS, Minutes
-from benchmarks.lenses import KINDS, WATCHES, Lens, lens_of
+from benchmarks.lenses import KINDS, UTC, WATCHES, Lens, lens_of
 from hearthwatch.clock import DAY, HOUR, MINUTE
 from hearthwatch.domain.presence import NOT_ROOMS
 from hearthwatch.domain.stays import Stays
@@ -25,7 +24,6 @@ from hearthwatch.files.stays import read_stays
 from hearthwatch.rules.backtest import WouldRaise, alerts_of, live_alerts_of, review_days
 from hearthwatch.rules.registry import RULES
 
-UTC = ZoneInfo("UTC")
 TECHNICAL = {kind for kind, rule in RULES.items() if rule.technical}
 MINUTES = DAY // MINUTE
 COVERED = 0.9  # of a day, for it to be scored
