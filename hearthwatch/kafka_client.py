@@ -41,13 +41,16 @@ def tls_context(settings: Settings) -> ssl.SSLContext | None:
 
 def client_options(settings: Settings) -> dict[str, Any]:
     """For any client of kafka-python."""
+    return connection_options(settings) | {"bootstrap_timeout_ms": 10_000, "reconnect_backoff_max_ms": 1_000}
+
+
+def connection_options(settings: Settings) -> dict[str, Any]:
+    """Those that kafka-python and aiokafka name alike."""
     options: dict[str, Any] = {
         "bootstrap_servers": bootstrap_servers(settings),
         "security_protocol": settings.kafka_protocol,
         "ssl_context": tls_context(settings),
-        "bootstrap_timeout_ms": 10_000,
         "request_timeout_ms": 8_000,
-        "reconnect_backoff_max_ms": 1_000,
     }
     if settings.kafka_protocol.startswith("SASL"):
         if settings.kafka_username is None or settings.kafka_password is None:

@@ -5,6 +5,7 @@ MessagePack. Packed, an upload is a tenth of the size, and the processor has no 
 The byte 3 and then an `Alarm` in MessagePack is one that a gateway could not store, the database being down.
 """
 
+from collections.abc import Sequence
 from operator import lt
 from typing import Annotated
 
@@ -19,11 +20,13 @@ from hearthwatch.protocols.messages import (
     Heartbeat,
     Id,
     Message,
+    Scan,
     ScanMessage,
+    Time,
     decode,
     encode,
 )
-from hearthwatch.protocols.packing import ROW_SPAN, entries_of, pack_entries, unpack_reported
+from hearthwatch.protocols.packing import ROW_SPAN, pack_row, unpack_reported
 
 _PACKED = b"\x02"
 _ALARM = b"\x03"
@@ -53,13 +56,25 @@ def compact(message: Message) -> Carried:
     """Packed, if it makes one row as it stands. Surveys, backlogs and scans that share a time do not."""
     if isinstance(message, Heartbeat) or message.room is not None or message.location is not None:
         return message
-    entries, dropped = entries_of(message.scans)
-    times = entries.scans.times.tolist()
-    if not all(map(lt, times, times[1:])) or times[-1] - times[0] >= ROW_SPAN:
+    times = [to_millis(scan.time) for scan in message.scans]
+    if not make_one_row(times):
         return message
-    received, sent = to_millis(message.received), None if message.sent is None else to_millis(message.sent)
+    return pack(
+        message.resident, message.watch, to_millis(message.received), message.sent, message.scans, times
+    )
+
+
+def make_one_row(times: Sequence[int]) -> bool:
+    return all(map(lt, times, times[1:])) and times[-1] - times[0] < ROW_SPAN
+
+
+def pack(
+    resident: int, watch: int, received: int, sent: Time | None, scans: Sequence[Scan], times: Sequence[int]
+) -> PackedUpload:
+    """Scans whose `times` make one row."""
+    packed, dropped = pack_row(scans, times)
     return PackedUpload(
-        message.resident, message.watch, received, sent, times[0], dropped, pack_entries(entries)
+        resident, watch, received, None if sent is None else to_millis(sent), times[0], dropped, packed
     )
 
 

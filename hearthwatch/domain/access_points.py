@@ -30,12 +30,15 @@ _VALUES[list(b"0123456789abcdef")] = range(16)
 
 def access_point_keys(names: Sequence[str]) -> NDArray[np.int64]:
     """One key for each name. Case, spaces, and a BSSID's separators and leading zeros make no difference."""
-    text = "\0".join([*names, ""]).lower().encode()
+    return keys_in(spelled(names), len(names))
+
+
+def spelled(names: Sequence[str]) -> bytes:
+    """The names in lower case, each ended by a NUL: the form in which a kernel takes them."""
+    text = ("\0".join(names) + "\0").lower().encode() if names else b""
     if text.count(0) != len(names):
         raise InputError("an access point's name holds a NUL character")
-    keys = np.empty(len(names), np.int64)
-    _fill_keys(np.frombuffer(text, np.uint8), keys)
-    return keys
+    return text
 
 
 def access_point_name(key: int) -> str:
@@ -44,9 +47,9 @@ def access_point_name(key: int) -> str:
 
 
 @kernel()
-def _fill_keys(text: NDArray[np.uint8], keys: NDArray[np.int64]) -> None:
-    """Read NUL-terminated names, each as a BSSID if it is one and else as its FNV-1a hash."""
-    at = 0
+def keys_in(text: bytes, count: int) -> NDArray[np.int64]:
+    """Read so many `spelled` names, each as a BSSID if it is one and else as its FNV-1a hash."""
+    keys, at = np.empty(count, np.int64), 0
     for name in range(len(keys)):
         first, bssid, digits = at, 0, 0
         while text[at] != 0:
@@ -54,23 +57,25 @@ def _fill_keys(text: NDArray[np.uint8], keys: NDArray[np.int64]) -> None:
             bssid = bssid << 4 * (_DIGITS[text[at]] & 1) | _VALUES[text[at]]
             at += 1
         if digits != _HEX_DIGITS:
-            bssid = _unpadded(text[first:at])
+            bssid = _unpadded(text, first, at)
         if bssid >= 0:
             keys[name] = bssid
         else:
             hashed = _FNV_BASIS
-            for byte in text[first:at]:
-                if byte != _SPACE:
-                    hashed = (hashed ^ np.uint64(byte)) * _FNV_PRIME
+            for i in range(first, at):
+                if text[i] != _SPACE:
+                    hashed = (hashed ^ np.uint64(text[i])) * _FNV_PRIME
             keys[name] = np.int64(hashed & _KEY_MASK)
         at += 1
+    return keys
 
 
 @kernel()
-def _unpadded(name: NDArray[np.uint8]) -> int:
+def _unpadded(text: bytes, first: int, end: int) -> int:
     """The BSSID that six groups of one or two digits spell, such as 2:7:e:0:1a:b, or else -1."""
     bssid, group, digits, groups = 0, 0, 0, 1
-    for byte in name:
+    for at in range(first, end):
+        byte = text[at]
         if _DIGITS[byte] == 1 and digits < 2:
             group, digits = group << 4 | _VALUES[byte], digits + 1
         elif (byte == _COLON or byte == _HYPHEN) and digits:  # noqa: SIM109

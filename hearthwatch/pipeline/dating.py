@@ -12,7 +12,7 @@ from hearthwatch.clock import MINUTE, SECOND
 from hearthwatch.pipeline.incoming import Incoming
 from hearthwatch.pipeline.repeats import Content, StoredEntries, contents, own_time
 from hearthwatch.protocols.messages import CLOCK_TOLERANCE, clock_fault
-from hearthwatch.store.scans.states import Sender, WatchClock
+from hearthwatch.store.scans.states import ClockCorrection, Sender
 
 OFFSETS_KEPT = 4
 STEADY_LAG = 30 * SECOND  # a slow clock's lag changes less from upload to upload, and a backlog's more
@@ -31,7 +31,7 @@ FAULTS = {
 class Dated:
     """Rows are of `Incoming.entries`."""
 
-    clock: WatchClock | None  # as it now stands
+    clock: ClockCorrection | None  # as it now stands
     times: dict[int, int] = field(default_factory=dict)  # by row, of those to be stored
     faulty: defaultdict[str, list[int]] = field(default_factory=lambda: defaultdict(list))  # rows, by fault
     repeats: int = 0
@@ -68,7 +68,7 @@ def date_entries(upload: Incoming, sender: Sender, stored: StoredEntries) -> Dat
     if offset > known[0] and _may_have_waited(upload, sender, times[new[0]] + known[0]):
         offsets = [known[0]]
     elif offset != known[0] and upload.sent is not None:
-        dated.clock = WatchClock(list(dict.fromkeys([offset, *known]))[:OFFSETS_KEPT], upload.received)
+        dated.clock = ClockCorrection(list(dict.fromkeys([offset, *known]))[:OFFSETS_KEPT], upload.received)
     if upload.sent is None and (
         _overwrites(taken, [times[row] for row in new], sender) or _lags(upload, sender)
     ):

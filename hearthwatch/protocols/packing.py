@@ -22,9 +22,9 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from hearthwatch.clock import MINUTE, nearest_datetime
+from hearthwatch.clock import MINUTE, nearest_datetime, to_millis
 from hearthwatch.compiling import kernel
-from hearthwatch.domain.access_points import KEY_BYTES, access_point_name
+from hearthwatch.domain.access_points import KEY_BYTES, access_point_name, keys_in, spelled
 from hearthwatch.domain.entries import (
     BATTERY,
     CHARGING,
@@ -44,8 +44,8 @@ from hearthwatch.domain.entries import (
     YES,
     Entries,
 )
-from hearthwatch.domain.scans import NOT_HEARD, STRONGEST_DBM, Scans
-from hearthwatch.protocols.messages import Scan, scans_of
+from hearthwatch.domain.scans import NOT_HEARD, STRONGEST_DBM, Scans, tabulate
+from hearthwatch.protocols.messages import Scan
 
 PLAIN_FORMAT, STEPS_FORMAT = 1, 2
 ESTIMATE_BYTES = 8
@@ -63,12 +63,17 @@ _MIXER = np.uint64(0x9E3779B97F4A7C15)  # any large odd number spreads a reading
 
 def entries_of(scans: Sequence[Scan], watch_id: int = 0) -> tuple[Entries, int]:
     """What a watch sent as arrays, in the order given, and how many impossible readings were dropped."""
-    arrays, dropped = scans_of(scans)
-    status = np.zeros((len(scans), STATUS_COLUMNS), np.int64)
-    status[:, TIME], status[:, WATCH] = arrays.times, watch_id
-    status[:, [HEARD, CHARGING, WORN, BATTERY, STEPS]] = [_said(scan) for scan in scans]
-    _describe(arrays.access_points, arrays.rssi, status)
-    return Entries(arrays, status), dropped
+    status, names, dbm = _flattened(scans, [to_millis(scan.time) for scan in scans], watch_id)
+    keys, rssi, dropped = _tabulate(status, names, dbm)
+    _describe(keys, rssi, status)
+    off_wrist = (status[:, CHARGING] == YES) | (status[:, WORN] == NO)
+    return Entries(Scans(status[:, TIME].copy(), keys, rssi, off_wrist), status), dropped
+
+
+def pack_row(scans: Sequence[Scan], times: Sequence[int]) -> tuple[bytes, int]:
+    """As `entries_of` and then `pack_entries`, in one compiled call. Every ordinary upload takes this way."""
+    packed, dropped = _tabulate_and_pack(*_flattened(scans, times, 0))
+    return packed.tobytes(), dropped
 
 
 def pack_entries(entries: Entries) -> bytes:
@@ -139,14 +144,44 @@ def reported(entries: Entries) -> list[Scan]:
     ]
 
 
-def _said(scan: Scan) -> tuple[int, int, int, int, int]:
-    return (
-        NO_SCAN if scan.rssi is None else 0,
-        _BITS[scan.charging],
-        _BITS[scan.worn],
-        NO_BATTERY if scan.battery is None else round(scan.battery * FULL_BATTERY),
-        NO_STEPS if scan.steps is None else scan.steps,
-    )
+def _flattened(
+    scans: Sequence[Scan], times: Sequence[int], watch_id: int
+) -> tuple[NDArray[np.int64], bytes, NDArray[np.float64]]:
+    """The rows of `Entries.status`, counting readings as given, and every reading's name and dBm."""
+    status: list[int] = []
+    names: list[str] = []
+    dbm: list[float] = []
+    for scan, time in zip(scans, times, strict=True):
+        if scan.rssi:
+            names += scan.rssi
+            dbm += scan.rssi.values()
+        status += (
+            time,
+            watch_id,
+            NO_SCAN if scan.rssi is None else len(scan.rssi),
+            0,
+            _BITS[scan.charging],
+            _BITS[scan.worn],
+            NO_BATTERY if scan.battery is None else round(scan.battery * FULL_BATTERY),
+            NO_STEPS if scan.steps is None else scan.steps,
+        )
+    rows = np.fromiter(status, np.int64, len(status)).reshape(-1, STATUS_COLUMNS)
+    return rows, spelled(names), np.fromiter(dbm, np.float64, len(dbm))
+
+
+@kernel()
+def _tabulate(
+    status: NDArray[np.int64], names: bytes, dbm: NDArray[np.float64]
+) -> tuple[NDArray[np.int64], NDArray[np.int8], int]:
+    return tabulate(np.maximum(status[:, HEARD], 0), keys_in(names, len(dbm)), dbm)
+
+
+@kernel()
+def _tabulate_and_pack(
+    status: NDArray[np.int64], names: bytes, dbm: NDArray[np.float64]
+) -> tuple[NDArray[np.uint8], int]:
+    keys, rssi, dropped = _tabulate(status, names, dbm)
+    return _pack(status, keys, rssi), dropped
 
 
 @kernel()

@@ -11,6 +11,7 @@ from psycopg.rows import TupleRow
 from psycopg_pool import ConnectionPool
 
 from hearthwatch.liveness import note_progress
+from hearthwatch.store.bytea_arrays import ByteaArray, ByteaArrayDumper
 
 Connection = psycopg.Connection[TupleRow]
 Pool = ConnectionPool[Connection]
@@ -142,4 +143,5 @@ def allow_slow_transaction(db: Connection) -> None:
 
 def _configure(db: _WatchfulConnection, url: str) -> None:
     db.execute(_SESSION)
+    db.adapters.register_dumper(ByteaArray, ByteaArrayDumper)
     db.url, db.backend = url, scalar(int, db.execute("SELECT pg_backend_pid()"))

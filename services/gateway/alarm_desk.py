@@ -29,8 +29,8 @@ from hearthwatch.store.connection import open_pool
 from hearthwatch.store.people.watches import Watch
 from hearthwatch.topic import alarm_to_bytes
 
+from .kafka_sink import KafkaSink
 from .refusals import unavailable
-from .sinks import KafkaSink
 
 STORE_SECONDS = 2  # then the database is taken to be down, and the topic is tried
 ANSWER_SECONDS = 15  # then the watch is left to send it again
@@ -152,7 +152,7 @@ class AlarmDesk:
         """Whether the topic has it."""
         if self._topic is None:
             return False
-        record = (alarm_to_bytes(alarm), b"%d" % resident_id, None)
+        record = (alarm_to_bytes(alarm), b"%d" % resident_id)
         try:
             await asyncio.wrap_future(self._parking.submit(self._topic.write, [record]))
         except Exception as error:

@@ -1,81 +1,52 @@
-"""The gateway's routes. A scan's path starts at `upload_scans`."""
+"""The gateway's routes. A scan's path starts in `uploading`."""
 
-import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.resources import files
 from typing import Any
 
-from litestar import Litestar, Request, Response, asgi, get, post
+from litestar import Litestar, Request, Response, asgi, get
 from litestar.datastructures import State
 from litestar.enums import ScopeType
 from litestar.exceptions import HTTPException, MethodNotAllowedException
-from litestar.types import HTTPScope, Receive, Scope, Send
-from msgspec.structs import replace
-from prometheus_client import Counter, Histogram
+from litestar.types import Receive, Scope, Send
 
 from hearthwatch.clock import Clock, to_datetime, wall_clock
-from hearthwatch.domain import parse
 from hearthwatch.errors import InputError
 from hearthwatch.liveness import start_vital_task
-from hearthwatch.protocols.mending import read_survey_upload, read_upload
-from hearthwatch.protocols.messages import Receipt, Scan, encode
-from hearthwatch.protocols.packing import entries_of, pack_entries
+from hearthwatch.protocols.messages import Scan
+from hearthwatch.protocols.packing import pack_row
 from hearthwatch.settings import Settings
-from hearthwatch.store.people.watches import Watch
 
-from .alarm_desk import AlarmDesk
 from .batching import Batcher
 from .care.running import serving_care_watches
 from .care.traccar import forward
 from .directory import Directory
 from .find3 import find3_routes
 from .intake import Intake
+from .kafka_sink import KafkaSink
 from .refusal_log import RefusalLog
 from .refusals import RefusalError, unavailable
-from .sinks import DirectSink, KafkaSink, Sink
-
-REFUSALS = Counter("hearthwatch_refusals", "Requests refused.", ["reason"])
-DURATION = Histogram("hearthwatch_upload_seconds", "From an upload's arrival until it was kept.")
+from .sinks import DirectSink, Sink
+from .uploading import SCANS_PATH, ScansRoute, upload_survey
 
 WatchRequest = Request[None, None, State]
 
 
-@asgi("/v1/scans", copy_scope=False)
+class Gateway(Litestar):
+    async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
+        if scope["type"] == "http" and scope["path"] == SCANS_PATH:
+            await self.state["scans_route"](scope, receive, send)
+        else:
+            await super().__call__(scope, receive, send)
+
+
+@asgi(SCANS_PATH, copy_scope=False)
 async def upload_scans(scope: Scope, receive: Receive, send: Send) -> None:
-    """Plain ASGI: the framework's requests and responses would add a third to the gateway's work."""
-    started = time.monotonic()
-    if scope["type"] != ScopeType.HTTP or scope["method"] != "POST":
+    """For other spellings of the path, such as with a doubled slash."""
+    if scope["type"] != ScopeType.HTTP:
         raise MethodNotAllowedException
-    state = scope["litestar_app"].state
-    intake: Intake = state.intake
-    desk: AlarmDesk = state.alarm_desk
-    watch = await _authenticate(intake, scope)
-    async with intake.limits.body(watch, scope, receive, desk.hear_refused_upload) as body:
-        upload = read_upload(body, intake.clock())
-        await desk.hear_upload(watch, upload)  # first, so that nothing about scans can hold an alarm up
-        kept = intake.accept(watch, upload.scans, upload.sent)
-        unreadable, problems = upload.unreadable, upload.problems
-        del upload
-        receipt = encode(_with_problems(state, watch, await kept, unreadable, problems))
-    headers = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(receipt))]
-    await send({"type": "http.response.start", "status": 202, "headers": headers})
-    await send({"type": "http.response.body", "body": receipt, "more_body": False})
-    DURATION.observe(time.monotonic() - started)
-
-
-@post("/v1/surveys", status_code=202)
-async def upload_survey(request: WatchRequest) -> Receipt:
-    intake: Intake = request.app.state.intake
-    watch = await _authenticate(intake, request.scope)
-    async with intake.limits.body(watch, request.scope, request.receive) as body:
-        survey = read_survey_upload(body, intake.clock())
-        receipt = await intake.accept(watch, survey.scans, room=parse.room(survey.room or "", "room"))
-    problems = survey.problems
-    if left_out := sum(scan.rssi is None or scan.charging is True for scan in survey.scans):
-        receipt = replace(receipt, accepted=receipt.accepted - left_out)
-        problems += (f"entries that are charging or have no `rssi` are no part of a survey: {left_out}",)
-    return _with_problems(request.app.state, watch, receipt, survey.unreadable, problems)
+    await scope["litestar_app"].state.scans_route(scope, receive, send)
 
 
 @get("/healthz")
@@ -102,13 +73,14 @@ def create_app(settings: Settings, clock: Clock = wall_clock) -> Litestar:
 
     @asynccontextmanager
     async def running(app: Litestar) -> AsyncIterator[None]:
-        pack_entries(entries_of([Scan(to_datetime(0))])[0])  # compiles kernels, while no watch is waiting
+        pack_row([Scan(to_datetime(0))], [0])  # compiles kernels, while no watch is waiting
         sink: Sink[Any] = KafkaSink(settings) if settings.kafka else DirectSink(database_url, clock)
         intake = app.state.intake = Intake(Directory(database_url), Batcher(sink), clock)
-        app.state.refusals = RefusalLog(database_url, clock)
+        app.state.refusals = RefusalLog(database_url, intake.directory, clock)
         beating = start_vital_task("the heartbeat", intake.beat_forever())
         try:
             async with serving_care_watches(app.state, settings, intake):
+                app.state.scans_route = ScansRoute(intake, app.state.alarm_desk, app.state.refusals)
                 yield
         finally:
             beating.cancel()
@@ -116,7 +88,7 @@ def create_app(settings: Settings, clock: Clock = wall_clock) -> Litestar:
             intake.directory.close()
             intake.batcher.close()
 
-    return Litestar(
+    return Gateway(
         [upload_scans, upload_survey, forward, health, readiness, openapi, find3_routes(_refuse)],
         lifespan=[running],
         exception_handlers={RefusalError: _refuse, InputError: _refuse, HTTPException: _refuse},
@@ -125,31 +97,7 @@ def create_app(settings: Settings, clock: Clock = wall_clock) -> Litestar:
     )
 
 
-async def _authenticate(intake: Intake, scope: HTTPScope) -> Watch:
-    scheme, _, token = dict(scope["headers"]).get(b"authorization", b"").partition(b" ")
-    if scheme.lower() != b"bearer":
-        raise RefusalError(401, "token", "send the watch's token as `Authorization: Bearer TOKEN`")
-    return await intake.directory.watch_for(token.decode("latin-1"))
-
-
-def _with_problems(
-    state: State, watch: Watch, receipt: Receipt, unreadable: int, problems: tuple[str, ...]
-) -> Receipt:
-    if unreadable:
-        state.refusals.note(watch.id, "unreadable", problems[0])
-    return replace(receipt, unreadable=unreadable, problems=problems) if problems else receipt
-
-
 def _refuse(request: Request[Any, Any, Any], error: Exception) -> Response[dict[str, str]]:
-    if isinstance(error, HTTPException):
-        error = RefusalError(error.status_code, "route", error.detail)
-    elif not isinstance(error, RefusalError):
-        error = RefusalError(400, "malformed", str(error))
-    REFUSALS.labels(error.reason).inc()
-    token = request.state.get("token") or request.headers.get("authorization", "").rpartition(" ")[2]
-    if error.status != 503 and (watch := request.app.state.intake.directory.known(token)):  # 503 is our fault
-        request.app.state.refusals.note(watch.id, error.reason, error.detail)
-    headers = {"WWW-Authenticate": "Bearer"} if error.status == 401 else {}
-    if error.retry_after is not None:
-        headers["Retry-After"] = str(error.retry_after)
-    return Response({"error": error.detail}, status_code=error.status, headers=headers)
+    credential = request.state.get("token") or request.headers.get("authorization", "")
+    refusal = request.app.state.refusals.refuse(error, credential)
+    return Response({"error": refusal.detail}, status_code=refusal.status, headers=refusal.headers)

@@ -7,12 +7,14 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from hearthwatch.liveness import must_progress
-from hearthwatch.protocols.messages import Message
+from hearthwatch.topic import Carried
 
 from .refusals import unavailable
 from .sinks import Sink
 
 GATHER_SECONDS = 0.08
+# A batch costs the broker, the processor and the database too, so a busy gateway makes fewer and larger ones.
+BUSY_REQUESTS, BUSY_GATHER_SECONDS = 50, 0.25
 TURN_MESSAGES = 4  # a day's backlog takes 2 to 6 seconds
 KEEP_SECONDS = 15  # then watches are told to try again; if the scans were kept after all, that does no harm
 
@@ -29,7 +31,7 @@ class Batcher:
         self._reported = False
         self._writer = asyncio.create_task(self._write_batches())
 
-    def keep(self, messages: Sequence[Message], in_turns: bool = False) -> Awaitable[None]:
+    def keep(self, messages: Sequence[Carried], in_turns: bool = False) -> Awaitable[None]:
         """It finishes once the messages are safe, or with `RefusalError`.
 
         In turns, each batch takes only a few of them, so that a backlog holds up nobody else. The turns
@@ -55,10 +57,12 @@ class Batcher:
             del items[:TURN_MESSAGES]
 
     async def _write_batches(self) -> None:
+        is_busy = False
         while await self._arrived.wait():
-            await asyncio.sleep(GATHER_SECONDS)
+            await asyncio.sleep(BUSY_GATHER_SECONDS if is_busy else GATHER_SECONDS)
             self._arrived.clear()
             batch, self._waiting = self._waiting, []
+            is_busy = len(batch) >= BUSY_REQUESTS
             self.working = await self._write([item for items, _ in batch for item in items])
             for _, kept in batch:
                 if kept.cancelled():

@@ -22,6 +22,7 @@ from hearthwatch.protocols.messages import (
 )
 from hearthwatch.store.people.watches import Watch
 from hearthwatch.store.scans.heartbeats import BEAT_INTERVAL
+from hearthwatch.topic import Carried, compact, make_one_row, pack
 
 from .batching import Batcher
 from .directory import Directory
@@ -63,12 +64,16 @@ class Intake:
         self.limits.charge(watch, len(scans) // SCANS_PER_UNIT)
         now = self.clock()
         received = to_datetime(now)
-        scans = sorted(scans, key=attrgetter("time"))
-        messages = [
-            ScanMessage(1, watch.resident_id, watch.id, received, part, sent, room, location)
-            for part in _parts(scans)
-        ]
-        faulty = 0 if room else _undatable(scans, sent, now, watch.paired_at)
+        times = [to_millis(scan.time) for scan in scans]
+        messages: list[Carried]
+        if room is None and location is None and _fit_one_message(scans) and make_one_row(times):
+            messages = [pack(watch.resident_id, watch.id, now, sent, scans, times)]  # as nearly always
+        else:
+            messages = [
+                compact(ScanMessage(1, watch.resident_id, watch.id, received, part, sent, room, location))
+                for part in _parts(sorted(scans, key=attrgetter("time")))
+            ]
+        faulty = 0 if room else _undatable(times, sent, now, watch.paired_at)
         receipt = Receipt(len(scans) - faulty, faulty, watch.surveyed_room(now) is not None, received)
         return self._once_kept(self.batcher.keep(messages, in_turns=not watch.recorded), receipt)
 
@@ -100,14 +105,18 @@ class Intake:
         return receipt
 
 
-def _undatable(scans: Sequence[Scan], sent: Time | None, now: int, paired_at: int) -> int:
-    """How many of the scans, in order, have an impossible time, both as given and as corrected by `sent`."""
-    if not any(clock_fault(to_millis(scan.time), now, paired_at) for scan in (scans[0], scans[-1])):
+def _undatable(times: Sequence[int], sent: Time | None, now: int, paired_at: int) -> int:
+    """How many of the times are impossible, both as given and as corrected by `sent`."""
+    if not clock_fault(min(times), now, paired_at) and not clock_fault(max(times), now, paired_at):
         return 0
     slow_by = 0 if sent is None else now - to_millis(sent)
     offsets = (0, slow_by) if abs(slow_by) > CLOCK_TOLERANCE else (0,)
-    times = (to_millis(scan.time) for scan in scans)
     return sum(all(clock_fault(time + offset, now, paired_at) for offset in offsets) for time in times)
+
+
+def _fit_one_message(scans: Sequence[Scan]) -> bool:
+    readings = sum([len(scan.rssi) for scan in scans if scan.rssi])
+    return len(scans) <= MAX_SCANS_PER_MESSAGE and readings <= MAX_READINGS_PER_MESSAGE
 
 
 def _parts(scans: Sequence[Scan]) -> Iterator[list[Scan]]:

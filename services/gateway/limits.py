@@ -4,10 +4,9 @@ import asyncio
 import math
 import time
 import zlib
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from collections.abc import Awaitable, Callable
 
-from litestar.types import HTTPScope, Receive
+from litestar.types import Receive
 
 from hearthwatch.errors import InputError
 from hearthwatch.store.people.watches import Watch
@@ -52,21 +51,33 @@ class Limits:
             paid_until = max(time.monotonic(), self._paid_until.get(watch.id, 0))
             self._paid_until[watch.id] = paid_until + units / UNITS_PER_SECOND
 
-    @asynccontextmanager
-    async def body(
-        self, watch: Watch, scope: HTTPScope, receive: Receive, over_rate: BodyReader = _ignore
-    ) -> AsyncIterator[bytes]:
-        """The request's body, which counts against the memory limit until the block ends.
+    async def read_body(
+        self, watch: Watch, headers: dict[bytes, bytes], receive: Receive, over_rate: BodyReader = _ignore
+    ) -> bytes:
+        """The request's body, which counts against the memory limit until it is given to `release`.
 
         A small body that is refused for its watch's rate is first given to `over_rate`: it may hold an alarm.
         """
-        headers = dict(scope["headers"])
         encoding = headers.get(b"content-encoding", b"identity").lower()
         if encoding not in (b"identity", b"gzip", b"x-gzip", b"deflate"):
             raise RefusalError(415, "malformed", "send the body as it is, or with gzip or deflate")
         declared = int(headers.get(b"content-length", 0))
         _check_size(declared)
         refusal = self._admit_body(watch, declared)
+        body = await self._receive(watch, receive, is_paid_for=declared > 0)
+        if encoding != b"identity":
+            body = _inflated(body, BYTES_PER_UNIT if refusal else MAX_BODY_BYTES, refusal)
+            self.charge(watch, 0 if refusal else len(body) / BYTES_PER_UNIT)
+        if refusal:
+            await over_rate(watch, body)
+            raise refusal
+        self._hold(len(body), len(body))
+        return body
+
+    def release(self, body: bytes) -> None:
+        self._held -= len(body)
+
+    async def _receive(self, watch: Watch, receive: Receive, is_paid_for: bool) -> bytes:
         chunks, size, more = [], 0, True
         try:
             async with asyncio.timeout(BODY_SECONDS):
@@ -75,32 +86,23 @@ class Limits:
                     if event["type"] != "http.request":
                         raise RefusalError(400, "disconnected", "the body was cut short")
                     chunk, more = event["body"], event["more_body"]
+                    self._hold(len(chunk), size + len(chunk))
                     size += len(chunk)
-                    self._held += len(chunk)
-                    _check_size(size)
-                    self._check_memory(size)
-                    if not declared:
+                    if not is_paid_for:
                         self.charge(watch, len(chunk) / BYTES_PER_UNIT)
                     chunks.append(chunk)
-            body = b"".join(chunks)
-            if encoding != b"identity":
-                body = _inflated(body, BYTES_PER_UNIT if refusal else MAX_BODY_BYTES, refusal)
-                size += len(body)
-                self._held += len(body)
-                self.charge(watch, 0 if refusal else len(body) / BYTES_PER_UNIT)
-                self._check_memory(size)
-            if refusal:
-                await over_rate(watch, body)
-                raise refusal
-            yield body
         except TimeoutError:
             raise RefusalError(408, "timeout", f"the body took over {BODY_SECONDS} s to arrive") from None
         finally:
             self._held -= size
+        return b"".join(chunks)
 
-    def _check_memory(self, size: int) -> None:
-        if self._held > (HELD_BYTES if size < BYTES_PER_UNIT else HELD_BYTES_FOR_LARGE):
+    def _hold(self, more: int, size: int) -> None:
+        """Count so many more bytes, of a body that is then of that size, unless there is no room."""
+        _check_size(size)
+        if self._held + more > (HELD_BYTES if size < BYTES_PER_UNIT else HELD_BYTES_FOR_LARGE):
             raise unavailable("the gateway is busy")
+        self._held += more
 
     def _admit_body(self, watch: Watch, declared: int) -> RefusalError | None:
         """As `admit`, but the refusal of a small body is given back, to be raised once that has been read."""

@@ -5,6 +5,8 @@ import logging
 from concurrent.futures import ThreadPoolExecutor
 
 import psycopg
+from litestar.exceptions import HTTPException
+from prometheus_client import Counter
 
 from hearthwatch.clock import Clock
 from hearthwatch.protocols.mending import MAX_PROBLEM_LENGTH
@@ -12,17 +14,35 @@ from hearthwatch.store.connection import open_pool
 from hearthwatch.store.scans import watch_refusals
 from hearthwatch.store.scans.watch_refusals import Refused
 
+from .directory import Directory
+from .refusals import RefusalError
+
 WRITE_SECONDS = 1  # so a flood of refusals costs the database one statement a second
+
+REFUSALS = Counter("hearthwatch_refusals", "Requests refused.", ["reason"])
 
 log = logging.getLogger(__name__)
 
 
 class RefusalLog:
-    def __init__(self, database_url: str, clock: Clock) -> None:
+    def __init__(self, database_url: str, directory: Directory, clock: Clock) -> None:
+        self._directory = directory
         self._pool, self._clock = open_pool(database_url, size=1), clock
         self._thread = ThreadPoolExecutor(1)
         self._waiting: dict[tuple[int, str], Refused] = {}
         self._writer = asyncio.create_task(self._write_forever())
+
+    def refuse(self, error: Exception, credential: str) -> RefusalError:
+        """The error as a refusal, counted, and put down to the watch whose token ends the credential."""
+        if isinstance(error, HTTPException):
+            error = RefusalError(error.status_code, "route", error.detail)
+        elif not isinstance(error, RefusalError):
+            error = RefusalError(400, "malformed", str(error))
+        REFUSALS.labels(error.reason).inc()
+        watch = self._directory.known(credential.rpartition(" ")[2])
+        if watch is not None and error.status != 503:  # which is our own fault
+            self.note(watch.id, error.reason, error.detail)
+        return error
 
     def note(self, watch_id: int, reason: str, detail: str) -> None:
         earlier = self._waiting.get((watch_id, reason))

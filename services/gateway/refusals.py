@@ -11,6 +11,11 @@ class RefusalError(Exception):
         self.detail = detail
         self.retry_after = retry_after  # seconds
 
+    @property
+    def headers(self) -> dict[str, str]:
+        asking = {"WWW-Authenticate": "Bearer"} if self.status == 401 else {}
+        return asking if self.retry_after is None else asking | {"Retry-After": str(self.retry_after)}
+
 
 def unavailable(what: str) -> RefusalError:
     return RefusalError(503, "unavailable", f"{what}; keep the scans and send them again", retry_after=10)

@@ -1,4 +1,4 @@
-"""TLS and SASL on the real broker, through the gateway's kafka-python and the processor's aiokafka."""
+"""TLS and SASL on the real broker, through the gateway, the processor and the administration of the topic."""
 
 import secrets
 from contextlib import closing

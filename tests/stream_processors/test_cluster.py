@@ -10,6 +10,7 @@ from contextlib import closing
 import httpx
 import psutil
 import pytest
+from aiokafka.errors import MessageSizeTooLargeError
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, OffsetAndMetadata, TopicPartition
 from msgspec.structs import replace
 
@@ -18,7 +19,7 @@ from hearthwatch.files.writing import write_scans
 from hearthwatch.kafka_client import client_options, consumer_group, consumer_lag, ensure_topic
 from hearthwatch.protocols.messages import encode
 from hearthwatch.services.feeding import upload, wait_until_stored
-from hearthwatch.services.gateway.sinks import KafkaSink
+from hearthwatch.services.gateway.kafka_sink import KafkaSink
 from hearthwatch.services.runtime.platform import running_platform
 from hearthwatch.simulator import simulate_home, simulate_survey, simulate_uploads
 from hearthwatch.store.connection import connect
@@ -114,11 +115,20 @@ def test_a_log_that_went_back_is_read_whole_and_committed(cluster_settings, db):
     assert home.scan_times() == scans.times[:40].tolist()
 
 
-def test_a_producer_that_is_given_up_with_records_pending_leaves_no_thread(cluster_settings):
+def test_a_producer_whose_records_are_refused_is_replaced_and_leaves_no_thread(cluster_settings):
     before, sink = set(threading.enumerate()), KafkaSink(cluster_settings)
-    sink.write([])
-    sink._producer.send(cluster_settings.kafka_topic, b"pending")
+    with pytest.raises(MessageSizeTooLargeError):
+        sink.write([(os.urandom(2**21), b"1")])
+    sink.write([(os.urandom(300_000), b"1")] * 5)  # more than one batch holds
     sink.close()
+    lanes = [TopicPartition(cluster_settings.kafka_topic, lane) for lane in range(4)]
+    with closing(KafkaConsumer(**client_options(cluster_settings))) as reader:
+        assert list(map(reader.end_offsets(lanes).get, lanes)) == [
+            0,
+            0,
+            0,
+            5,
+        ]  # where Kafka's own clients put it
     eventually(lambda: set(threading.enumerate()) <= before)
 
 

@@ -9,6 +9,7 @@ from typing import Annotated, NamedTuple, get_args
 import msgspec
 
 from hearthwatch.domain.segmenting import ChargingHabit
+from hearthwatch.store.bytea_arrays import ByteaArray
 from hearthwatch.store.connection import Connection, columns
 
 # How old the newest scan of `s` was when it was received: from our clock to that of a slow watch.
@@ -76,7 +77,7 @@ _WRITTEN = ", ".join(
 )
 
 
-class WatchClock(NamedTuple):
+class ClockCorrection(NamedTuple):
     """What corrects a watch whose clock is or was wrong."""
 
     offsets: list[int]  # milliseconds added to its times: now, and then under its earlier clocks
@@ -92,7 +93,7 @@ class Sender:
     home_id: int
     newest_model_id: int | None
     surveyed_until: int | None  # the end of its latest guided survey
-    clock: WatchClock | None
+    clock: ClockCorrection | None
     habit: ChargingHabit | None
     state: ResidentState  # shared by the resident's watches
 
@@ -118,14 +119,14 @@ def senders(db: Connection, watch_ids: Collection[int]) -> dict[int, Sender]:
     states, found = {row[11]: ResidentState(*row[11:]) for row in rows}, {}
     for row in rows:
         watch_id, paired_at, home_id, model_id, surveyed_until, offsets, changed_at = row[:7]
-        clock, habit = offsets and WatchClock(offsets, changed_at), charging_habit(*row[7:11])
+        clock, habit = offsets and ClockCorrection(offsets, changed_at), charging_habit(*row[7:11])
         found[watch_id] = Sender(
             watch_id, paired_at, home_id, model_id, surveyed_until, clock, habit, states[row[11]]
         )
     return found
 
 
-def save_clock(db: Connection, watch_id: int, clock: WatchClock) -> None:
+def save_clock(db: Connection, watch_id: int, clock: ClockCorrection) -> None:
     query = (
         "UPDATE watches SET clock_offsets = %s::bigint[], clock_changed_at = from_millis(%s) WHERE id = %s"
     )
@@ -152,7 +153,7 @@ def save(db: Connection, states: Collection[ResidentState]) -> None:
         f"""UPDATE resident_states s SET version = n.version + 1, {_WRITTEN}
             FROM unnest({_ARRAYS}) AS n ({", ".join(_TYPES)})
             WHERE s.resident_id = n.resident_id AND s.version = n.version""",
-        [column if kind == "bytea" else _array_literal(column) for kind, column in values],
+        [ByteaArray(column) if kind == "bytea" else _array_literal(column) for kind, column in values],
     )
     if updated.rowcount != len(states):
         raise StaleStateError
