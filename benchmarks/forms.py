@@ -34,6 +34,8 @@ FORMS = {
     "/account/password": {"current": PASSWORD, "password": "five other plain words here"},
     "/account/second-factor": {"secret": SECRET, "code": "{code}", "password": PASSWORD},
     "/account/second-factor/off": {"password": PASSWORD},
+    "/account/mornings": {"daily": "on", "at": "09:00"},
+    "/people/{person_id:int}/mornings": {"weekly": "on", "at": "09:00"},
     "/account/tokens": {"purpose": "Rota"},
     "/account/tokens/revoke": {"token": "{token_id}"},
     "/team": {
@@ -69,6 +71,9 @@ FORMS = {
     "/watches/{watch_id:int}/revoke": {},
     R + "/pause": {"until": NEXT_WEEK},
     R + "/resume": {},
+    R + "/notes": {"note": "Has a cold."},
+    R + "/notes/remove": {"number": "{note_id}"},
+    R + "/responder": {"next_of_kin": "Kim", "way_in": "Key at number 2", "doctor": "Dr Kim"},
     R + "/rules": {"bathroom_minutes": "45"},
     R + "/move": {"to": "{other_home_id}"},
     R + "/move/new": {"home": "Flat 3", "time_zone": "UTC", "rooms": "bedroom, hall"},

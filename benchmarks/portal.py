@@ -40,6 +40,7 @@ from hearthwatch.store.connection import Connection, connect
 from hearthwatch.store.people import accounts, care_watches, circles, credentials, households, watches
 from hearthwatch.store.people.accounts import Role
 from hearthwatch.store.people.credentials import Kind
+from hearthwatch.store.people.resident_notes import add_note
 from hearthwatch.store.scans import surveys
 
 TARGET_MS = 200  # for a page; an action may hash a password, train or export
@@ -60,6 +61,10 @@ def requests() -> list[tuple[str, str]]:
     largest = [
         R + "?days=365",
         f"{R}?date={today - timedelta(20)}",
+        f"{R}/report?from={today - timedelta(365)}",
+        R + "/rules/preview?bathroom_minutes=10&stay_minutes=30",
+        f"/alerts?from={today - timedelta(365)}",
+        "/alerts/handover?hours=72",
         "/record?resident={resident_id:int}",
         f"/api/v1{R}/days?from={today - timedelta(364)}",
         f"/api/v1{R}/stays?from={today - timedelta(29)}",
@@ -149,6 +154,8 @@ class Team:
         if template == R + "/move":
             ids["other_home_id"] = households.add_home(db, self.id, "Simulated home", "UTC")
         ids["code"] = pyotp.TOTP(SECRET).now()
+        if template.endswith("/notes/remove"):
+            ids["note_id"] = add_note(db, resident.id, now, "Simulated carer", account, "Simulated.")
         if template.startswith("/team"):
             ids["account_id"] = self._account(f"second{turn}", Role.CAREGIVER)
         if template.endswith("tokens/revoke"):

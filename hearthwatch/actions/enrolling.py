@@ -19,6 +19,7 @@ from hearthwatch.files.writing import write_rows
 from hearthwatch.store.connection import Connection
 from hearthwatch.store.people import households
 from hearthwatch.store.people.care_watches import pair_care_watch
+from hearthwatch.store.people.responder_details import ResponderDetails, save_responder_details
 from hearthwatch.store.people.watches import pair_watch
 
 MAX_CHARACTERS = 4_000_000  # after unzipping
@@ -26,8 +27,9 @@ LARGEST_WORKBOOK = 12_000_000  # bytes, unpacked: twice what the most residents 
 MAX_RESIDENTS = 10_000  # in one file
 
 EXAMPLE = """\
-name,timezone,home,address,phone,rooms,device_id
-Example Resident,Europe/London,Flat 1,"1 Example Road, Anytown",01632 960001,bedroom; bathroom; kitchen,
+name,timezone,home,address,phone,rooms,device_id,next_of_kin,way_in,doctor
+Example Resident,Europe/London,Flat 1,"1 Example Road, Anytown",01632 960001,bedroom; bathroom; kitchen,\
+,Sam 01632 960002,Key at Flat 2,Dr Example 01632 960003
 """
 
 _CHECKS: dict[str, Callable[[str, str], str]] = {
@@ -38,6 +40,7 @@ _CHECKS: dict[str, Callable[[str, str], str]] = {
     "phone": parse.phone,
     "rooms": lambda cell, column: "\n".join(parse.rooms(cell, column)),
     "device_id": partial(parse.device_id, required=False),
+    **dict.fromkeys(ResponderDetails._fields, partial(parse.line, required=False)),
 }
 
 log = logging.getLogger(__name__)
@@ -62,6 +65,9 @@ class _Row:
     phone: str
     rooms: str
     device_id: str
+    next_of_kin: str
+    way_in: str
+    doctor: str
 
 
 def enrol(
@@ -119,6 +125,8 @@ class _Team:
         self._residents.add((home.id, comparable(row.name)))
         households.add_rooms(self._db, home.id, row.rooms.splitlines())
         resident_id = households.add_resident(self._db, home.id, row.name, row.phone)
+        if any(responder := ResponderDetails(row.next_of_kin, row.way_in, row.doctor)):
+            save_responder_details(self._db, resident_id, responder)
         token = ""
         if row.device_id:
             pair_care_watch(self._db, resident_id, row.device_id, now)

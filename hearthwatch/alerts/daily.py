@@ -108,7 +108,7 @@ def _judge_nights(db: Connection, resident_ids: Sequence[int], now: int) -> None
         midnight, _ = day_bounds(today, zone)
         if backlog.profile is None or _is_paused(backlog, midnight, dawn):
             continue
-        cadence = _usual_cadence(past, midnight, dawn)
+        cadence = past.usual_cadence(midnight, dawn)
         so_far = measure_day(past.stays.until(dawn), backlog.kinds, zone, today, cadence)
         restless = review_night(so_far, past.summaries, backlog.profile)
         if restless and restless.kind not in backlog.muted:
@@ -148,22 +148,11 @@ def _review(backlog: Backlog, history: History) -> Iterator[Reviewed]:
     for number in range((_date_at(backlog.until, backlog) - first).days):
         today = first + timedelta(number)
         start, end = day_bounds(today, zone)
-        day = measure_day(stays, backlog.kinds, zone, today, _usual_cadence(history, start, end))
+        day = measure_day(stays, backlog.kinds, zone, today, history.usual_cadence(start, end))
         paused = _is_paused(backlog, start, end)
         review = review_day(day, summaries[-HISTORY_DAYS:], paused=paused)
         summaries.append(review.summary)
         yield Reviewed(start, end, paused, day, review)
-
-
-def _usual_cadence(history: History, start: int, end: int) -> int | None:
-    """The watch's median cadence between these times, with each stay weighed by its length."""
-    lasted = np.minimum(history.stays.end, end) - np.maximum(history.stays.start, start)
-    known = np.flatnonzero((lasted > 0) & (history.cadences > 0))
-    if not len(known):
-        return None
-    known = known[np.argsort(history.cadences[known])]
-    total = lasted[known].cumsum()
-    return int(history.cadences[known[np.searchsorted(total, total[-1] / 2)]])
 
 
 def _closed(backlog: Backlog, found: Sequence[Reviewed]) -> Closed:

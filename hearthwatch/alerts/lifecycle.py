@@ -7,8 +7,6 @@ from hearthwatch.rules.findings import Finding
 from hearthwatch.store.alerts import alerts, contacts, outbox
 from hearthwatch.store.connection import Connection
 
-MAX_NOTE_CHARACTERS = 2000
-
 
 def raise_alert(
     db: Connection,
@@ -106,12 +104,9 @@ def _lock(db: Connection, alert_id: int) -> Alert:
 
 
 def _answer(db: Connection, alert: Alert, event: AlertEvent) -> None:
-    note = event.note.replace("\0", "").strip()
-    if len(note) > MAX_NOTE_CHARACTERS:
-        raise InputError(f"the note is longer than {MAX_NOTE_CHARACTERS} characters")
-    alerts.add_event(db, alert.id, AlertEvent(event.at, event.what, event.who, note))
-    if note:
-        alerts.keep_note(db, alert.id, note)
+    alerts.add_event(db, alert.id, event)
+    if event.note:
+        alerts.keep_note(db, alert.id, event.note)
     # Answering a test that never left proves nothing about the channel.
     if alert.contact_id is not None and event.what == "acknowledged" and outbox.reached_by(db, alert.id):
         contacts.mark_tested(db, alert.contact_id, event.at)

@@ -1,6 +1,15 @@
 """An alert, and each event of its life."""
 
 from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Outcome(StrEnum):
+    """What whoever looked into an alert found."""
+
+    NEEDED_HELP = "needed_help"
+    ALL_RIGHT = "all_right"  # it was as the alert said, but no help was needed
+    FALSE_ALARM = "false_alarm"  # it was not so
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +35,7 @@ class Alert:
     timezone: str  # the home's; for a test, the team's
     due_at: int | None  # when the next person is told
     told: list[int]  # contacts told in this round
+    outcome: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

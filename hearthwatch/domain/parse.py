@@ -15,6 +15,7 @@ from hearthwatch.domain.timezones import timezone_name
 from hearthwatch.errors import FieldError, InputError
 
 LONGEST_LINE = 200  # characters of a name, an address or a phone number
+LONGEST_NOTE = 2000  # characters
 LARGEST_NUMBER = 2**31 - 1  # that the database's integers hold
 QUOTED = 40  # characters of a wrong value that its error repeats
 
@@ -37,6 +38,16 @@ def line(typed: str, field: str, *, required: bool = True) -> str:
         raise FieldError(field, f"is longer than {LONGEST_LINE} characters")
     if any(unicodedata.category(character) in ("Cc", "Cs") for character in tidy):
         raise FieldError(field, "holds a character that cannot be shown")
+    return tidy
+
+
+def note(typed: str, field: str, *, required: bool = True) -> str:
+    """Longer text, which keeps its lines."""
+    tidy = typed.replace("\0", "").strip()
+    if required and not tidy:
+        raise FieldError(field, "is empty")
+    if len(tidy) > LONGEST_NOTE:
+        raise FieldError(field, f"is longer than {LONGEST_NOTE} characters")
     return tidy
 
 

@@ -80,6 +80,9 @@ MEANINGS = {
     "phone": Meaning("phone phonenumber telephone tel mobile"),
     "rooms": Meaning("rooms"),
     "device_id": Meaning("deviceid watchid"),
+    "next_of_kin": Meaning("nextofkin nok emergencycontact"),
+    "way_in": Meaning("wayin howtogetin keysafe"),
+    "doctor": Meaning("doctor gp physician"),
     # Numbers that would pass for dBm: New York's longitude is -74.
     "ignored": Meaning("battery latitude longitude lat lon lng currentlatitude currentlongitude noise"),
 }

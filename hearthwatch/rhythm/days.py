@@ -46,6 +46,7 @@ class Day:
     rise_time: int | None
     night_bathroom_visits: int | None
     night_moves: int | None
+    times_up: int | None
     room_changes: int | None
     entropy: float | None
     kitchen_visits: int | None
@@ -65,6 +66,7 @@ class _Night(NamedTuple):
     rise_time: int | None = None
     bathroom_visits: int | None = None
     moves: int | None = None
+    times_up: int | None = None
 
 
 @lru_cache(maxsize=1024)  # the daily job asks for the same few, again and again
@@ -106,7 +108,7 @@ def measure_day(
     summary = blank()
     summary["date"], summary["usable"], summary["counted"] = day.toordinal(), measured, frequent
     if night.rest:
-        summary["rest"] = [_on_the_clock(moment, day, zone) for moment in night.rest]
+        summary["rest"] = [on_the_clock(moment, day, zone) for moment in night.rest]
     summary["covered"] = covered.round()
     summary["in_bedroom"] = (minutes @ (places == IN_BEDROOM)).round()
     summary["away"] = minutes[:, presence.AWAY].round()
@@ -129,6 +131,7 @@ def measure_day(
         rise_time=night.rise_time,
         night_bathroom_visits=night.bathroom_visits,
         night_moves=night.moves,
+        times_up=night.times_up,
         room_changes=int(changes.sum()) if counted else None,
         entropy=day_kernels.entropy(visits.presence, changed, len(places)) if counted else None,
         kitchen_visits=_count(today & (visits.place == IN_KITCHEN))
@@ -153,7 +156,7 @@ def _slots(midnight: int, end: int, zone: ZoneInfo) -> Integers:
     return np.array([(clock.hour * 60 + clock.minute) // SLOT_MINUTES for clock in clocks], np.int64)
 
 
-def _on_the_clock(moment: int, day: date, zone: ZoneInfo) -> int:
+def on_the_clock(moment: int, day: date, zone: ZoneInfo) -> int:
     """Minutes after the date's midnight as the clock shows them; negative on the evening before."""
     clock = to_datetime(moment).astimezone(zone)
     return (clock.date() - day).days * 24 * 60 + clock.hour * 60 + clock.minute
@@ -180,12 +183,14 @@ def _night(track: Track, visits: Track, changed: NDArray[np.bool_], midnight: in
     counted = frequent and worn >= NIGHT_COVERED * (ended - began)
     if first == 0:  # the stays begin during the rest, so only its end was seen
         return _Night(rise_time=int(visits.end[after - 1]) if got_up else None)
+    up = (visits.place[first:after] != IN_BEDROOM) & (visits.place[first:after] != NOT_WORN)
     return _Night(
         (max(began, earliest), min(ended, latest)),
         int(visits.start[first]) if to_bed else None,
         int(visits.end[after - 1]) if got_up else None,
         _count(visits.place[first:after] == IN_BATHROOM) if counted else None,
         _count(changed[first + 1 : after]) if counted else None,
+        _count(up[1:] & ~up[:-1]) if counted else None,
     )
 
 

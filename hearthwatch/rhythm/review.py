@@ -19,7 +19,7 @@ from hearthwatch.rhythm.days import Day
 from hearthwatch.rhythm.features import Bytes, features_of
 from hearthwatch.rhythm.learning import learn_profile
 from hearthwatch.rhythm.profile import read_profile
-from hearthwatch.rhythm.summary import MEASURES, SLOT_MINUTES, calendar
+from hearthwatch.rhythm.summary import HISTORY_DAYS, MEASURES, SLOT_MINUTES, blank, calendar
 
 WINDOW_DAYS = 7  # of the circadian measures: one of each weekday
 LEAST_WINDOW_DAYS = 4  # with fewer, stability is high by chance alone
@@ -77,6 +77,13 @@ def review_day(day: Day, history: Sequence[bytes], *, paused: bool = False) -> R
         anomalies=anomalies,
         ended=ended,
     )
+
+
+def profile_on(date: datetime.date, history: Sequence[bytes]) -> bytes:
+    """The profile that the review of the day before this date gave, from the summaries up to that day."""
+    today = blank()
+    today["date"] = date.toordinal()
+    return bytes(learn_profile(calendar(history, today, HISTORY_DAYS + 1)[:-1]).tobytes())
 
 
 def night_ends_at(profile: bytes | None, date: datetime.date, zone: ZoneInfo) -> int | None:

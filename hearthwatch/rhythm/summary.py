@@ -53,12 +53,12 @@ def blank() -> Record:
 _BLANK = blank().tobytes()
 
 
-def calendar(history: Sequence[bytes], today: Record) -> Records:
-    """A row for each of the 60 dates before today's, then today's. A date without a summary is blank."""
-    rows, date = [_BLANK] * HISTORY_DAYS + [today.tobytes()], int(today["date"])
+def calendar(history: Sequence[bytes], today: Record, dates: int = HISTORY_DAYS) -> Records:
+    """A row for each of the `dates` before today's, then today's. A date without a summary is blank."""
+    rows, date = [_BLANK] * dates + [today.tobytes()], int(today["date"])
     for data in history:
         if len(data) == SUMMARY.itemsize and data[0] == VERSION:
             age = date - int.from_bytes(data[1:5], "little")
-            if 0 < age <= HISTORY_DAYS:
+            if 0 < age <= dates:
                 rows[-1 - age] = data
     return np.frombuffer(bytearray().join(rows), SUMMARY)

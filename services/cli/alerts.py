@@ -29,6 +29,7 @@ AlertId = Annotated[int, typer.Argument(metavar="ALERT", help="From `hearthwatch
 ResidentId = Annotated[int, typer.Argument(metavar="RESIDENT", help="From `hearthwatch resident list`.")]
 By = Annotated[str, typer.Option(help="Your name, for the record.")]
 Note = Annotated[str, typer.Option(help="What you found or did.")]
+Outcome = Annotated[str, typer.Option(help="needed_help, all_right or false_alarm.")]
 
 
 @alert.command("list")
@@ -48,12 +49,14 @@ def list_alerts(
         (
             *(one.id, local_moment(one.raised_at, one.timezone), one.resident_name, one.kind, one.urgency),
             "found late" if one.found_late else one.state,
-            *(one.resolved_by or one.acknowledged_by, one.message, one.note),
+            *(one.resolved_by or one.acknowledged_by, one.message, one.note, one.outcome),
         )
         for one in found
     )
     write_rows(
-        sys.stdout, ("alert", "time", "resident", "kind", "urgency", "state", "by", "message", "note"), rows
+        sys.stdout,
+        ("alert", "time", "resident", "kind", "urgency", "state", "by", "message", "note", "outcome"),
+        rows,
     )
 
 
@@ -66,11 +69,18 @@ def acknowledge(number: AlertId, by: By = COMMAND_LINE, note: Note = "") -> None
 
 
 @alert.command()
-def resolve(number: AlertId, by: By = COMMAND_LINE, note: Note = "") -> None:
+def resolve(number: AlertId, by: By = COMMAND_LINE, note: Note = "", outcome: Outcome = "") -> None:
     """Close an alert. Its episode raises no other."""
     with database() as db:
-        if not answer_alert(db, at_the_terminal(by), number, "resolve", note):
+        if not answer_alert(db, at_the_terminal(by), number, "resolve", note, outcome):
             raise InputError(f"alert {number} has already been resolved")
+
+
+@alert.command("note")
+def add_note(number: AlertId, note: str, by: By = COMMAND_LINE, outcome: Outcome = "") -> None:
+    """Add a note to an alert, open or not."""
+    with database() as db:
+        answer_alert(db, at_the_terminal(by), number, "note", note, outcome)
 
 
 @alert.command()

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from hearthwatch.actions import contacts
+from hearthwatch.actions.mornings import choose_mornings
 from hearthwatch.domain import parse
 from hearthwatch.files.writing import write_rows
 from hearthwatch.settings import read_settings
@@ -124,3 +125,15 @@ def _duty(typed: str) -> tuple[str, tuple[str, str]]:
     """Its weekdays and its hours, either of which may be left out."""
     days, *hours = re.split(r"(?=\d)", "" if typed == "always" else typed, maxsplit=1)
     return days, parse.ends_of_hours(hours[0], "duty") if hours else contacts.ALWAYS
+
+
+@contact.command("mornings")
+def choose_messages(
+    number: ContactId,
+    daily: Annotated[bool, typer.Option(help="How the night went, every morning.")] = True,
+    weekly: Annotated[bool, typer.Option(help="The week against the month before, on Mondays.")] = True,
+    at: Annotated[str, typer.Option(help="On the team's clock. At first it is 09:30.")] = "",
+) -> None:
+    """Have a contact told how their residents are, on good days too."""
+    with database() as db:
+        choose_mornings(db, at_the_terminal(), number, daily, weekly, at)

@@ -8,7 +8,7 @@ from queue import SimpleQueue
 import psycopg
 from prometheus_client import Counter
 
-from hearthwatch.alerts import channels, escalation
+from hearthwatch.alerts import channels, escalation, mornings
 from hearthwatch.alerts.fields import alert_fields
 from hearthwatch.clock import DAY, MINUTE, SECOND
 from hearthwatch.domain.alerts import Alert, AlertEvent
@@ -51,6 +51,7 @@ class Courier:
         self.record_outcomes(db, now)
         escalation.escalate_due(db, now)
         escalation.queue_digests(db, now)
+        mornings.queue_mornings(db, now)
         room = THREADS - len(self._sending)
         for delivery in outbox.lease(db, now, now + LEASE, self._sending, room, SPARE_THREADS):
             self._start(db, delivery, now)
@@ -84,6 +85,10 @@ class Courier:
         contact_id = delivery.recipient or None
         if not delivery.allowed:
             return None
+        if delivery.purpose in mornings.PURPOSES:
+            return mornings.write_message(
+                db, delivery.purpose, delivery.recipient, self._settings.base_url, now
+            )
         if delivery.team_id is not None:
             digest = alerts.digest_of(db, delivery.team_id, delivery.created_at, contact_id)
             return digest_message(digest, self._settings.base_url) if digest else None

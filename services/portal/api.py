@@ -136,7 +136,7 @@ def resolve(context: RequestContext, alert_id: int, data: JSONBody[Answer | None
 
 
 def _answer(context: RequestContext, alert_id: int, answer: str, sent: Answer) -> AlertWithEvents:
-    answer_alert(context.db, context.actor, alert_id, answer, sent.note)
+    answer_alert(context.db, context.actor, alert_id, answer, sent.note, sent.outcome or "")
     return get_alert(context, alert_id)
 
 

@@ -7,6 +7,7 @@ from typing import Literal, TypeVar, get_args
 from msgspec import Struct, structs
 
 from hearthwatch.clock import to_datetime
+from hearthwatch.domain.alerts import Outcome
 
 Published = TypeVar("Published", bound=Struct)
 
@@ -79,6 +80,7 @@ class Alert(Struct):
     resolved_at: dt.datetime | None
     resolved_by: str | None
     note: str
+    outcome: Outcome | None
 
 
 class Event(Struct):
@@ -112,6 +114,7 @@ class Answer(Struct, forbid_unknown_fields=True):
     """What may be sent with an answer to an alert."""
 
     note: str = ""
+    outcome: Outcome | None = None
 
 
 class Error(Struct):

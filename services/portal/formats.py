@@ -31,6 +31,14 @@ def calendar_day(day: date) -> str:
     return f"{day:%a} {day.day} {day:%b}"
 
 
+def short_date(day: date, in_years: bool = False) -> str:
+    return f"{day:%b %Y}" if in_years else f"{day.day} {day:%b}"
+
+
+def full_date(day: date) -> str:
+    return f"{day.day} {day:%b %Y}"
+
+
 def when(moment: int, timezone: str, now: int) -> str:
     """A time on that zone's clock, with as much of the date as is needed today."""
     then, today = local(moment, timezone), local(now, timezone).date()

@@ -9,6 +9,7 @@ import segno
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from hearthwatch.text.alert_titles import KIND_TITLES, OUTCOME_TITLES
 from hearthwatch.text.calls import without_map_link
 from hearthwatch.text.circles import how_to_ring, on_duty
 
@@ -51,8 +52,11 @@ _FILTERS = (
     formats.counted,
     formats.dialled,
     formats.duration,
+    formats.full_date,
     formats.hh_mm,
+    formats.local,
     formats.sentence,
+    formats.short_date,
     formats.when,
     how_to_ring,
     on_duty,
@@ -76,4 +80,5 @@ def _environment() -> Environment:
     )
     environment.filters.update({function.__name__: function for function in _FILTERS})
     environment.globals["statuses"] = wording.STATUSES
+    environment.globals.update(kind_titles=KIND_TITLES, outcome_titles=OUTCOME_TITLES)
     return environment

@@ -51,6 +51,8 @@ from hearthwatch.store.alerts.alert_links import issue_link
 from hearthwatch.store.connection import connect
 from hearthwatch.store.people import audit, care_watches, circles, households, personal_data, privacy, watches
 from hearthwatch.store.people.privacy import consents, erase_resident
+from hearthwatch.store.people.resident_notes import add_note
+from hearthwatch.store.people.responder_details import ResponderDetails, save_responder_details
 from hearthwatch.store.people.watch_commands import queue_command
 from hearthwatch.store.scans import models, survey_runs, surveys, watch_refusals
 
@@ -59,7 +61,7 @@ pytestmark = pytest.mark.caregivers
 # The tables that hold nothing about any resident.
 IMPERSONAL = {
     *("teams", "team_keys", "people", "credentials", "sign_in_attempts", "traccar_tokens"),
-    *("heartbeats", "job_runs", "watchdog", "expiry", "zone_offsets", "sealed_answers"),
+    *("heartbeats", "job_runs", "watchdog", "expiry", "zone_offsets", "sealed_answers", "morning_messages"),
 }
 
 HOME = simulate_home(access_points=8)
@@ -126,6 +128,8 @@ def live(db, resident):
     lifecycle.acknowledge(db, alert, "Carer", NOW, f"Rang {found.name} on {found.phone}")
     pauses.pause(db, resident, to_datetime(NOW).date() + timedelta(2), "Carer", NOW, "@hospital")
     privacy.record_consent(db, resident, given=True, by=found.name, recorded_by="Carer", now=NOW)
+    add_note(db, resident, NOW, "Carer", contact, f"{found.name} has a cold")
+    save_responder_details(db, resident, ResponderDetails(way_in=f"Ring {found.phone}"))
     audit.record(db, found.team_id, "Carer", "viewed", resident, NOW)
     return resident
 

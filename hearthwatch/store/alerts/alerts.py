@@ -34,7 +34,7 @@ _ALERTS = """
            to_millis(a.began_at), to_millis(a.raised_at), to_millis(a.ended_at), a.found_late, a.state,
            to_millis(a.acknowledged_at), a.acknowledged_by, to_millis(a.resolved_at), a.resolved_by, a.note,
            r.name, coalesce(h.timezone, team_timezone(a.team_id)), to_millis(a.due_at), a.told,
-           a.facts::text, latest.newest, latest.now
+           a.outcome, a.facts::text, latest.newest, latest.now
     FROM alerts a LEFT JOIN residents r ON r.id = a.resident_id LEFT JOIN homes h ON h.id = r.home_id
     LEFT JOIN LATERAL (
         SELECT to_millis(newest_at), CASE WHEN NOT r.recorded THEN to_millis(beat_at) - behind_ms END
@@ -59,6 +59,11 @@ def _in_words(alert: Alert, facts: str | None, newest: int | None, now: int | No
 
 def find_alert(db: Connection, alert_id: int) -> Alert | None:
     return next(iter(_select(db, "WHERE a.id = %s", alert_id)), None)
+
+
+def alerts_with_ids(db: Connection, alert_ids: list[int]) -> list[Alert]:
+    """Newest first."""
+    return _select(db, "WHERE a.id = ANY(%s::bigint[]) ORDER BY a.raised_at DESC, a.id DESC", alert_ids)
 
 
 def lock_alert(db: Connection, alert_id: int) -> Alert | None:
@@ -217,7 +222,7 @@ def mark_reopened(db: Connection, alert_id: int, now: int) -> None:
     """It is as if just raised, and its first contact is due to be told."""
     db.execute(
         """UPDATE alerts a SET resolved_at = NULL, resolved_by = NULL, acknowledged_at = NULL,
-                  acknowledged_by = NULL, told = '{}',
+                  acknowledged_by = NULL, outcome = NULL, told = '{}',
                   due_at = CASE WHEN NOT r.recorded THEN from_millis(%s) END
            FROM residents r WHERE r.id = a.resident_id AND a.id = %s""",
         (now, alert_id),
@@ -255,6 +260,10 @@ def add_event(db: Connection, alert_id: int, event: AlertEvent) -> None:
 
 def keep_note(db: Connection, alert_id: int, note: str) -> None:
     db.execute("UPDATE alerts SET note = %s WHERE id = %s", (note, alert_id))
+
+
+def keep_outcome(db: Connection, alert_id: int, outcome: str) -> None:
+    db.execute("UPDATE alerts SET outcome = %s WHERE id = %s", (outcome, alert_id))
 
 
 def events_of(db: Connection, alert_id: int) -> list[AlertEvent]:

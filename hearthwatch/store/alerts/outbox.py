@@ -15,7 +15,7 @@ WAKE_CHANNEL = "outbox"
 class Delivery:
     id: int
     recipient: int
-    purpose: str  # alert, voice, notice or digest
+    purpose: str  # alert, voice, notice, digest, morning or weekly
     alert_id: int | None
     team_id: int | None  # of a digest
     created_at: int

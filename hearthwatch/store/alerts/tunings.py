@@ -15,6 +15,12 @@ def read_tuning(db: Connection, resident_id: int, *, lock: bool = False) -> Tuni
     raise InputError(f"there is no resident {resident_id}")
 
 
+def read_learned_profile(db: Connection, resident_id: int) -> bytes | None:
+    """What a tuning overrules. None until their first day is closed."""
+    rows = db.execute("SELECT profile FROM rhythms WHERE resident_id = %s", (resident_id,))
+    return next((profile for (profile,) in rows), None)
+
+
 def save_tuning(db: Connection, resident_id: int, tuning: Tuning) -> None:
     stored = msgspec.json.encode(tuning).decode()
     db.execute("UPDATE rhythms SET tuning = %s::jsonb WHERE resident_id = %s", (stored, resident_id))

@@ -24,6 +24,7 @@ TABLES = {
     **dict.fromkeys(("alarms", "watch_links", "watch_commands"), _THEIR_WATCHES),
     "circle_members": _THEIRS,
     **dict.fromkeys(("survey_runs", "watch_refusals"), _THEIR_WATCHES),
+    **dict.fromkeys(("resident_notes", "responder_details"), _THEIRS),
     "audit": f"{_THEIRS} OR listed @> ARRAY[%(resident)s::integer]",
     **dict.fromkeys(("check_requests", "job_failures"), _THEIRS),
     "deliveries": f"{_THEIRS} OR {_THEIR_ALERTS}",

@@ -43,6 +43,16 @@ class History(NamedTuple):
     cadences: NDArray[np.int32]  # the watch's at the start of each stay; 0 if it was not known
     summaries: list[bytes]
 
+    def usual_cadence(self, start: int, end: int) -> int | None:
+        """The watch's median cadence between these times, with each stay weighed by its length."""
+        lasted = np.minimum(self.stays.end, end) - np.maximum(self.stays.start, start)
+        known = np.flatnonzero((lasted > 0) & (self.cadences > 0))
+        if not len(known):
+            return None
+        known = known[np.argsort(self.cadences[known])]
+        total = lasted[known].cumsum()
+        return int(self.cadences[known[np.searchsorted(total, total[-1] / 2)]])
+
 
 class Closed(NamedTuple):
     resident_id: int

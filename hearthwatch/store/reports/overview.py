@@ -55,14 +55,7 @@ class DayOfActivity(NamedTuple):
     hours: list[float | None]  # room changes in each local hour; none where not measured
     flagged: bool
     reason: str
-
-
-class Point(NamedTuple):
-    date: date
-    value: float | None
-    usual: float | None
-    low: float | None
-    high: float | None
+    paused: bool = False
 
 
 _TRIAGE = """
@@ -89,6 +82,12 @@ def resident(db: Connection, resident_id: int) -> ResidentNow:
     raise InputError(f"there is no resident {resident_id}")
 
 
+def residents_now(db: Connection, resident_ids: Collection[int]) -> list[ResidentNow]:
+    """Those who most need a look come first."""
+    query = _TRIAGE + "WHERE resident_id = ANY(%s) ORDER BY need, name, resident_id"
+    return db.cursor(row_factory=args_row(ResidentNow)).execute(query, (list(resident_ids),)).fetchall()
+
+
 def only_recordings(db: Connection) -> bool:
     """Whether this is a demo or a replay, in which nothing is meant to be delivered."""
     query = "SELECT EXISTS (SELECT FROM residents) AND NOT EXISTS (SELECT FROM residents WHERE NOT recorded)"
@@ -107,26 +106,13 @@ def timeline(db: Connection, resident_id: int, start: int, end: int) -> list[Spa
 def actogram(db: Connection, resident_id: int, first: date) -> list[DayOfActivity]:
     rows = db.execute(
         """
-        SELECT date, array_agg(activity ORDER BY hour), flagged, reason
+        SELECT date, array_agg(activity ORDER BY hour), flagged, reason, paused
         FROM actogram JOIN days USING (resident_id, date)
-        WHERE resident_id = %s AND date >= %s GROUP BY date, flagged, reason ORDER BY date
+        WHERE resident_id = %s AND date >= %s GROUP BY date, flagged, reason, paused ORDER BY date
         """,
         (resident_id, first),
     )
     return [DayOfActivity(*row) for row in rows]
-
-
-def trends(
-    db: Connection, resident_id: int, first: date, measures: Collection[str]
-) -> dict[str, list[Point]]:
-    series: dict[str, list[Point]] = {measure: [] for measure in measures}
-    for measure, *point in db.execute(
-        "SELECT measure, date, value, usual, low, high FROM trends"
-        " WHERE resident_id = %s AND date >= %s AND measure = ANY(%s) ORDER BY date",
-        (resident_id, first, list(measures)),
-    ):
-        series[measure].append(Point(*point))
-    return series
 
 
 def days(db: Connection, resident_id: int, first: date, last: date) -> list[dict[str, Any]]:

@@ -4,34 +4,20 @@ from hearthwatch.actions.actor import Actor, link_holder
 from hearthwatch.actions.answering import answer_alert
 from hearthwatch.actions.contacts import report_ringing
 from hearthwatch.errors import DeadLinkError
-from hearthwatch.rules.registry import RULES
+from hearthwatch.rules.registry import RULES, TITLES
 from hearthwatch.store.alerts import alarms, alerts
 from hearthwatch.store.alerts.alert_links import Link, follow_link
 from hearthwatch.store.people import households
+from hearthwatch.store.people.responder_details import read_responder_details
 from hearthwatch.store.people.sight import within_sight_of
 from hearthwatch.store.reports import overview
 
+from ..formats import local
 from ..health import health
 from ..request_context import Reply, RequestContext, found
 from ..routing import Access, Routes
 
-RESOLVED_SHOWN = 50
-UNRESOLVED_SHOWN = 1000
-
 routes = Routes(Access.MEMBER)
-
-
-@routes.get("/alerts", record="viewed the list of alerts")
-def alerts_page(context: RequestContext) -> Reply:
-    unresolved = alerts.list_alerts(context.db, context.team_id, unresolved=True, limit=UNRESOLVED_SHOWN)
-    recent = alerts.list_alerts(context.db, context.team_id, limit=len(unresolved) + RESOLVED_SHOWN)
-    return context.show(
-        "alerts.html",
-        unresolved=sorted(unresolved, key=lambda alert: (alert.urgency != "urgent", alert.state != "open")),
-        cut_short=len(unresolved) == UNRESOLVED_SHOWN,
-        resolved=[alert for alert in recent if alert.state == "resolved"][:RESOLVED_SHOWN],
-        health=health(context.db, context.team_id, context.now),
-    )
 
 
 @routes.get("/alerts/{alert_id:int}", record="viewed alert {alert_id}")
@@ -69,21 +55,26 @@ def _answer(context: RequestContext, actor: Actor, alert_id: int, address: str) 
         alert = found(alerts.find_alert(context.db, alert_id))
         if alert.kind in RULES and alert.urgency == "urgent" and alert.state != "resolved":
             return context.show(
-                "resolve_anyway.html", alert=alert, address=address, note=context.form["note"]
+                "resolve_anyway.html", alert=alert, address=address, typed=context.form.values
             )
-    if answer_alert(context.db, actor, alert_id, answer, context.form["note"]):
+    note, outcome = context.form["note"], context.form["outcome"]
+    if answer_alert(context.db, actor, alert_id, answer, note, outcome):
         return context.done(address, f"{answer.strip().capitalize()}d. Thank you.")
-    return context.done(address, "Somebody had already answered it.")
+    if answer == "note":
+        return context.done(address, "Saved. Thank you.")
+    kept = " What you added is saved." if note.strip() or outcome else ""
+    return context.done(address, f"Somebody had already answered it.{kept}")
 
 
 def _show(context: RequestContext, alert_id: int, address: str, link: Link | None) -> Reply:
     db = context.db
     alert = found(alerts.find_alert(db, alert_id))
-    state = resident = home = None
-    # A link may lie in an inbox: once the alert is over, it stops telling where someone lives and is.
+    state = resident = home = responder = None
+    # A link may lie in an inbox: once the alert is over, it tells no more of the resident or their door.
     if alert.resident_id is not None and not (link and alert.state == "resolved"):
         state, resident = overview.resident(db, alert.resident_id), households.resident(db, alert.resident_id)
         home = households.home(db, resident.home_id)
+        responder = read_responder_details(db, resident.id)
     return context.show(
         "alert.html",
         alert=alert,
@@ -92,6 +83,9 @@ def _show(context: RequestContext, alert_id: int, address: str, link: Link | Non
         resident=resident,
         home=home,
         fix=alarms.newest_fix(db, alert_id) if state else None,
+        responder=responder,
+        raised_on=local(alert.raised_at - 1, alert.timezone).date(),  # as a day lists its alerts
+        has_rule=alert.kind in TITLES,
         address=address,
         link=link,
         health=health(db, alert.team_id, context.now),

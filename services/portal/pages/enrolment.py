@@ -6,10 +6,12 @@ from hearthwatch.actions import enrolling, homes, residents
 from hearthwatch.errors import InputError
 from hearthwatch.store.alerts import contacts
 from hearthwatch.store.people import care_watches, households, privacy, watches
+from hearthwatch.store.people.responder_details import ResponderDetails, read_responder_details
 from hearthwatch.store.reports import overview
 from hearthwatch.store.scans import models
 
 from ..formats import timezone_names
+from ..forms import Form
 from ..request_context import Reply, RequestContext, download
 from ..routing import Access, Routes
 from .homes import home_page
@@ -64,7 +66,9 @@ def example_sheet(context: RequestContext) -> Reply:
 @routes.post("/homes/{home_id:int}/residents", home_page)
 def add_resident(context: RequestContext, home_id: int) -> Reply:
     form = context.form
-    resident_id = residents.add_resident(context.db, context.actor, home_id, form["name"], form["phone"])
+    resident_id = residents.add_resident(
+        context.db, context.actor, home_id, form["name"], form["phone"], _responder(form)
+    )
     return context.done(f"/residents/{resident_id}/setup")
 
 
@@ -79,6 +83,7 @@ def checklist_page(context: RequestContext, resident_id: int) -> Reply:
         resident=resident,
         state=overview.resident(db, resident_id),
         home=households.home(db, resident.home_id),
+        responder=read_responder_details(db, resident_id),
         rooms=rooms,
         unlearned=[room.name for room in rooms if room.number not in learned],
         consents=privacy.consents(db, resident_id),
@@ -102,3 +107,13 @@ def set_charging(context: RequestContext, resident_id: int) -> Reply:
         context.db, context.actor, resident_id, form["room"], (form["from"], form["until"])
     )
     return context.done(f"/residents/{resident_id}/setup", "Saved.")
+
+
+@routes.post("/residents/{resident_id:int}/responder", checklist_page)
+def set_responder_details(context: RequestContext, resident_id: int) -> Reply:
+    residents.set_responder_details(context.db, context.actor, resident_id, _responder(context.form))
+    return context.done(f"/residents/{resident_id}/setup", "Saved.")
+
+
+def _responder(form: Form) -> ResponderDetails:
+    return ResponderDetails(*(form[name] for name in ResponderDetails._fields))

@@ -1,23 +1,22 @@
 """The list of residents in order of need, and each resident's own page."""
 
 from collections import Counter
-from datetime import date, timedelta
+from datetime import timedelta
 from urllib.parse import urlencode
-from zoneinfo import ZoneInfo
 
-from hearthwatch.actions import pausing
-from hearthwatch.errors import InputError
+from hearthwatch.actions import notes, pausing
+from hearthwatch.domain import parse
 from hearthwatch.pipeline.radio_changes import radio_change
-from hearthwatch.rhythm.days import day_bounds
 from hearthwatch.rules.registry import TITLES
 from hearthwatch.store.alerts import alerts
 from hearthwatch.store.alerts.tunings import read_tuning
 from hearthwatch.store.people import care_watches, households
+from hearthwatch.store.people.resident_notes import notes_between
 from hearthwatch.store.reports import devices, overview
 from hearthwatch.store.reports.watch_troubles import watch_troubles
 from hearthwatch.text.watch_troubles import describe_trouble
 
-from .. import charts
+from .. import charts, resident_sections
 from ..formats import local, searchable
 from ..health import health
 from ..request_context import Reply, RequestContext
@@ -26,8 +25,9 @@ from ..shortfalls import shortfalls
 
 MOST_LISTED = 500
 ACTOGRAM_DAYS = 28
-TREND_DAYS = (30, 90, 365)
+TREND_DAYS = ("30", "90", "365")
 RECENT_ALERTS = 3
+MOST_NOTES_SHOWN = 30  # an older one is shown with its day
 
 routes = Routes(Access.MEMBER)
 
@@ -57,11 +57,7 @@ def resident_page(context: RequestContext, resident_id: int) -> Reply:
     today = local(context.now, state.timezone).date()
     view = {name: context.form.optional(name) for name in ("date", "days") if context.form.optional(name)}
     day = min(context.form.day("date"), today) if "date" in view else today
-    trend_days = context.form.integer("days") if "days" in view else TREND_DAYS[0]
-    if trend_days not in TREND_DAYS:
-        raise InputError(f"trends cover one of {TREND_DAYS} days")
-    start, end = day_bounds(day, ZoneInfo(state.timezone))
-    spans = overview.timeline(db, resident_id, start, end)
+    trend_days = int(parse.choice(view.get("days", TREND_DAYS[0]), "days", TREND_DAYS))
     care = care_watches.care_watch_of(db, resident_id)
     conduct = devices.conduct(db, resident_id, context.now)
     return context.show(
@@ -71,14 +67,12 @@ def resident_page(context: RequestContext, resident_id: int) -> Reply:
         home=households.home(db, resident.home_id),
         unresolved=alerts.list_alerts(db, resident_id=resident_id, unresolved=True),
         recent=alerts.list_alerts(db, resident_id=resident_id, limit=RECENT_ALERTS),
+        notes=notes_between(db, context.team_id, 0, context.now, MOST_NOTES_SHOWN, resident_id),
         today=today,
-        day=day,
+        lately=resident_sections.lately(db, state, trend_days, context.now),
+        day=resident_sections.one_day(db, context.team_id, state, day),
         one_day=timedelta(days=1),
-        spans=spans,
-        lanes=charts.lanes(spans, start, end),
-        marks=charts.hour_marks(day, state.timezone, start, end),
         actogram=charts.actogram(overview.actogram(db, resident_id, today - timedelta(days=ACTOGRAM_DAYS))),
-        trends=_trends(context, resident_id, today - timedelta(days=trend_days), today - timedelta(days=1)),
         trend_days=trend_days,
         trend_choices=TREND_DAYS,
         care=care,
@@ -95,6 +89,18 @@ def resident_page(context: RequestContext, resident_id: int) -> Reply:
     )
 
 
+@routes.post("/residents/{resident_id:int}/notes", resident_page)
+def add_note(context: RequestContext, resident_id: int) -> Reply:
+    notes.add_note(context.db, context.actor, resident_id, context.form["note"])
+    return context.done(f"/residents/{resident_id}#notes", "The note is added.")
+
+
+@routes.post("/residents/{resident_id:int}/notes/remove", resident_page)
+def remove_note(context: RequestContext, resident_id: int) -> Reply:
+    notes.remove_note(context.db, context.actor, resident_id, context.form["number"])
+    return context.done(f"/residents/{resident_id}#notes", "The note is removed.")
+
+
 @routes.post("/residents/{resident_id:int}/pause", resident_page)
 def pause(context: RequestContext, resident_id: int) -> Reply:
     pausing.pause(context.db, context.actor, resident_id, context.form["until"], context.form["reason"])
@@ -105,9 +111,3 @@ def pause(context: RequestContext, resident_id: int) -> Reply:
 def resume(context: RequestContext, resident_id: int) -> Reply:
     pausing.resume(context.db, context.actor, resident_id)
     return context.done(f"/residents/{resident_id}", "Alerts are on again.")
-
-
-def _trends(context: RequestContext, resident_id: int, first: date, last: date) -> list[charts.Trend]:
-    series = overview.trends(context.db, resident_id, first, charts.MEASURES)
-    drawn = (charts.trend(measure, series[name], first, last) for name, measure in charts.MEASURES.items())
-    return [trend for trend in drawn if trend]

@@ -84,5 +84,10 @@ function replace(old, fresh) {
   }
 }
 
+for (const button of document.querySelectorAll("[data-print]")) {
+  button.hidden = false;
+  button.addEventListener("click", () => print());
+}
+
 if (main.dataset.refresh) keepFresh(main.dataset.refresh * 1000, main.dataset.address);
 if (retry) setTimeout(returnWhenWorking, RETRY_MS, retry.getAttribute("href"));

@@ -65,9 +65,21 @@ def browser(chromium):
 
 
 @pytest.fixture
-def phone(browser, site, team):
+def phone(open_on_phone, team):
     """A page at a phone's width, on which the team's administrator is signed in."""
+    return open_on_phone(team.administrator, "about:blank")
+
+
+@pytest.fixture
+def open_on_phone(browser, site):
+    """`open_on_phone(client, path)` is a page in that session. It must end no wider than the screen."""
     with browser.new_context(base_url=site.url, viewport={"width": 360, "height": 740}) as context:
-        cookies = team.administrator.cookies.items()
-        context.add_cookies([{"name": name, "value": value, "url": site.url} for name, value in cookies])
-        yield context.new_page()
+        page = context.new_page()
+
+        def open_on_phone(client, path):
+            context.add_cookies([{"name": n, "value": v, "url": site.url} for n, v in client.cookies.items()])
+            page.goto(path)
+            return page
+
+        yield open_on_phone
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360

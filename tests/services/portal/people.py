@@ -21,6 +21,7 @@ from hearthwatch.store.connection import Connection
 from hearthwatch.store.people import accounts, credentials, households, watches
 from hearthwatch.store.people.accounts import Role
 from hearthwatch.store.people.credentials import Kind
+from hearthwatch.store.people.resident_notes import add_note
 
 QUICK_HASH = PasswordHasher.from_parameters(profiles.CHEAPEST).hash(PASSWORD)
 
@@ -108,6 +109,7 @@ class Installation:
             "administrator_id": self.add_account(team_id, Role.ADMINISTRATOR, name),
         }
         ids["other_home_id"] = households.add_home(db, team_id, name, "Europe/London")
+        ids["note_id"] = add_note(db, resident_id, now - HOUR, name, ids["account_id"], f"About {name}.")
         ids["person_id"] = ids["contact_id"]
         administrator, caregiver = (self.signed_in(ids[who]) for who in ("administrator_id", "account_id"))
         return Team(team_id, ids, watch_token, administrator, caregiver)

@@ -37,8 +37,10 @@ OPEN_TO_ANYONE = {
 }
 
 FOR_CAREGIVERS = re.compile(
-    r"/(api/.*|account.*|sign-out|alerts.*|contacts/.*/test|residents/[^/]*(/pause|/resume|/care-watch/press)?)?"
+    r"/(api/.*|account.*|sign-out|alerts.*|contacts/.*/test|residents/[^/]*(/pause|/resume|/notes.*|/report|/care-watch/press)?)?"
 )
+
+READ_BY_CAREGIVERS = {("GET", "/contacts"), ("GET", R + "/rules")}
 
 GUARDED = [route for route in ROUTES if route.path not in OPEN_TO_ANYONE]
 PAGES = [route for route in GUARDED if route.method == "GET"]
@@ -267,7 +269,7 @@ def test_a_watchs_token_is_no_link(site, theirs, route):
     [
         r
         for r in GUARDED
-        if not FOR_CAREGIVERS.fullmatch(r.path) and (r.method, r.path) != ("GET", "/contacts")
+        if not FOR_CAREGIVERS.fullmatch(r.path) and (r.method, r.path) not in READ_BY_CAREGIVERS
     ]
 )
 def test_a_caregiver_cannot_do_an_administrators_work(site, ours, route):

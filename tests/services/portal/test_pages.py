@@ -305,7 +305,7 @@ def test_only_its_own_team_hears_that_an_alert_has_reached_nobody(site, team):
 
 def test_a_list_of_alerts_that_is_cut_short_says_so(team, monkeypatch):
     assert "Only the newest" not in team.caregiver.read("/alerts")
-    monkeypatch.setattr("hearthwatch.services.portal.pages.alerts.UNRESOLVED_SHOWN", 1)
+    monkeypatch.setattr("hearthwatch.services.portal.pages.alert_lists.UNRESOLVED_SHOWN", 1)
     assert "Only the newest 1 unresolved" in team.caregiver.read("/alerts")
 
 

@@ -2,12 +2,10 @@
 
 import re
 from dataclasses import replace
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime
 from zoneinfo import ZoneInfo
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from hearthwatch.clock import DAY, HOUR, MINUTE, to_millis
 from hearthwatch.domain.presence import AWAY
@@ -16,7 +14,7 @@ from hearthwatch.services.portal import charts, formats
 from hearthwatch.services.portal.shortfalls import shortfalls
 from hearthwatch.services.portal.wording import STATUSES, whereabouts
 from hearthwatch.store.reports.devices import Conduct, conduct
-from hearthwatch.store.reports.overview import DayOfActivity, Point, ResidentNow, Span
+from hearthwatch.store.reports.overview import DayOfActivity, ResidentNow, Span
 from hearthwatch.store.scans import uploads
 
 pytestmark = pytest.mark.caregivers
@@ -163,16 +161,3 @@ def test_an_hour_that_was_not_measured_differs_from_a_still_one():
         [DayOfActivity(date.min, [value] * 24, False, "") for value in (0, None)]
     )
     assert (still.measured.count("M"), unmeasured.measured.count("M")) == (24, 0)
-
-
-@given(st.lists(st.none() | st.floats(-100, 1000), min_size=1, max_size=40), st.booleans())
-def test_a_trend_stays_in_its_box_and_breaks_at_every_day_that_was_not_measured(values, leave_out):
-    first = date(2027, 1, 1)
-    points = [Point(first + timedelta(n), value, None, None, None) for n, value in enumerate(values)]
-    kept = [point for point in points if point.value is not None or not leave_out]
-    trend = charts.trend(charts.MEASURES["room_changes"], kept, first, points[-1].date)
-    runs = "".join(" " if value is None else "x" for value in values).split()
-    assert (trend.line.count("M") if trend else 0) == len(runs)
-    assert all(
-        0 <= int(number) <= charts.SIZE for number in re.findall(r"-?\d+", trend.line if trend else "")
-    )
