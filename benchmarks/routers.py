@@ -91,7 +91,8 @@ def real(case: Path, seeds: range) -> None:
         lost.append(error(switched_off(test.scans, keys, test.scans.times >= at)))
     print(
         f"{case.parent.name}/{case.name}: unchanged {error(test.scans):.1f}, "
-        f"replaced {np.mean(healed):.1f} (worst {max(healed):.1f}), lost {np.mean(lost):.1f}"
+        f"replaced {np.mean(healed):.1f} (worst {max(healed):.1f}), lost {np.mean(lost):.1f}",
+        flush=True,
     )
 
 

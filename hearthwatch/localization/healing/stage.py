@@ -24,6 +24,7 @@ from hearthwatch.localization.method import (
 from hearthwatch.localization.tracker import Tracker
 from hearthwatch.localization.tracker.radio_map import RadioMap
 
+MOST_SPOTS = 600  # fifty rooms; matching in a research grid of points would take hundreds of megabytes
 LOST_PROBABILITY = 0.5  # nominal: the answer comes from a rule
 
 _decode, _encode = msgspec.msgpack.Decoder(Healing).decode, msgspec.msgpack.Encoder().encode
@@ -55,7 +56,8 @@ def heal(
 
     In settling, a scan gains from all that is learned before the end of its block.
     """
-    if not isinstance(model, Tracker):  # only it knows what each spot should hear
+    # Only the tracker knows what each spot should hear.
+    if not isinstance(model, Tracker) or model.radio.spot_weights.size > MOST_SPOTS:
         return readings, None, state
     radio, count = model.radio, len(readings.times)
     healing = _decode(state) if state else _fresh(radio)

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
+from hearthwatch.domain.access_points import access_point_name
 from hearthwatch.domain.presence import presence_names
 from hearthwatch.errors import InputError
 from hearthwatch.files.writing import iso_times, write_scans
@@ -23,6 +24,7 @@ from hearthwatch.simulator import (
     simulate_survey,
     simulate_uploads,
 )
+from hearthwatch.simulator.routers import with_new_routers
 
 HOME = simulate_home(access_points=12, noise=1.5)
 SURVEY = simulate_survey(HOME, 90)
@@ -155,3 +157,11 @@ def test_locate_says_when_the_scans_hear_nothing_that_the_model_knows(trained, t
     assert "same home" not in caplog.text
     run("locate", trained[0], saved(tmp_path / "theirs.csv", simulate_survey(simulate_home(seed=9), 5).scans))
     assert "same home" in caplog.text
+
+
+def test_locate_says_which_access_point_stands_in_for_which(trained, tmp_path):
+    changed = with_new_routers(SCANS, HOME.access_points[:3], 0, 0, 0)
+    notice = run("locate", trained[0], saved(tmp_path / "scans.csv", changed)).stderr
+    assert notice.startswith("new router: since 2027-01-04")
+    new, old = (access_point_name(key) for key in (changed.access_points[-3], HOME.access_points[0]))
+    assert f"{new} for {old}" in notice
