@@ -5,6 +5,7 @@ from itertools import islice
 from zoneinfo import ZoneInfo
 
 from hearthwatch.clock import DAY, to_datetime
+from hearthwatch.domain.alerts import CALLED_OFF
 from hearthwatch.rhythm import habits
 from hearthwatch.rhythm.habits import DayOfHabits
 from hearthwatch.rhythm.last_night import NIGHT_HABITS
@@ -67,7 +68,7 @@ def _week(db: Connection, resident: ResidentNow, now: int) -> Week:
         concern=_concern(resident),
         measured_days=sum(any(habit in day.values for habit in habits.LEADING_HABITS) for day in week),
         habits=[habits.compare(habit, week, month) for habit in habits.LEADING_HABITS],
-        alerts=sum(kind.raised for kind in raised.values()),
+        alerts=sum(counts.raised for kind, counts in raised.items() if kind != CALLED_OFF),
     )
 
 

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+CALLED_OFF = "called_off"  # the kind of an entry that stands in the history for an alert that was not needed
+
 
 class Outcome(StrEnum):
     """What whoever looked into an alert found."""

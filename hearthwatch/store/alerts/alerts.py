@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 import msgspec
 from psycopg.rows import args_row
 
-from hearthwatch.domain.alerts import Alert, AlertEvent
+from hearthwatch.domain.alerts import CALLED_OFF, Alert, AlertEvent
 from hearthwatch.rules.findings import Finding
 from hearthwatch.rules.registry import describe
 from hearthwatch.store.connection import Connection
@@ -165,10 +165,10 @@ def add_called_off(db: Connection, resident_id: int, message: str, asked_at: int
     db.execute(
         """INSERT INTO alerts (team_id, resident_id, kind, urgency, message, began_at, raised_at, ended_at,
                                resolved_at, resolved_by)
-           SELECT team_id, r.id, 'called_off', 'digest', %s, from_millis(%s), at, at, at, 'Hearthwatch'
+           SELECT team_id, r.id, %s, 'digest', %s, from_millis(%s), at, at, at, 'Hearthwatch'
            FROM residents r JOIN homes h ON h.id = r.home_id, from_millis(%s) AS at WHERE r.id = %s
            ON CONFLICT DO NOTHING""",
-        (message, asked_at, now, resident_id),
+        (CALLED_OFF, message, asked_at, now, resident_id),
     )
 
 

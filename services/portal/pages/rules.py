@@ -108,16 +108,16 @@ def _only_among(these: list[WouldRaise], those: list[WouldRaise]) -> list[WouldR
 
 def _changes(form: Form) -> dict[str, str]:
     muted = " ".join(kind for kind in MUTABLE if form.optional(f"mute_{kind}"))
-    return {name: form[name] for name in LIMITS} | {"muted": muted}
+    ask_first = "no" if form.optional("never_ask") else ""
+    return {name: form[name] for name in LIMITS} | {"muted": muted, "ask_first": ask_first}
 
 
 def _as_typed(tuning: Tuning) -> dict[str, str]:
     """The form's fields that are not empty."""
     given = {name: value for name, value in msgspec.structs.asdict(tuning).items() if value is not None}
     limits = {name: hh_mm(value) if isinstance(value, time) else str(value) for name, value in given.items()}
-    return {name: limits[name] for name in LIMITS if name in limits} | {
-        f"mute_{kind}": "on" for kind in sorted(tuning.muted)
-    }
+    ticks = [f"mute_{kind}" for kind in sorted(tuning.muted)] + ["never_ask"] * (not tuning.ask_first)
+    return {name: limits[name] for name in LIMITS if name in limits} | dict.fromkeys(ticks, "on")
 
 
 def _input(name: str) -> dict[str, object]:
