@@ -1,4 +1,4 @@
-# The whole cluster on one Docker host. Run ./configure first; docs/deploy.md explains the rest.
+# The whole cluster on one Docker host. Run ./configure first; docs/operators/deploy.md explains the rest.
 # Only the proxy is published, so everything that leaves the host is behind TLS; but see watch-port.yaml.
 name: hearthwatch
 

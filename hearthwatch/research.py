@@ -1,4 +1,4 @@
-"""Everything that a study needs, on numpy arrays and with no database. docs/python.md describes it."""
+"""All that a study needs, on numpy arrays and with no database. See docs/contributors/python.md."""
 
 from collections.abc import Mapping, Sequence
 from datetime import tzinfo

@@ -20,7 +20,7 @@ def test_the_example_runs_and_measures_its_own_method(capsys):
 
 
 def test_the_manual_names_all_of_the_api_and_its_code_runs():
-    manual = (ROOT / "docs" / "python.md").read_text()
+    manual = (ROOT / "docs/contributors/python.md").read_text()
     assert [name for name in research.__all__ if not re.search(rf"\b{name}\b", manual)] == []
     exec("\n".join(re.findall(r"```python\n(.*?)```", manual, re.DOTALL)), {})
 

@@ -1,4 +1,4 @@
-"""An alert for a program to read, as webhooks and Home Assistant get it. docs/notifications.md lists them."""
+"""An alert for a program to read, as webhooks and Home Assistant get it."""
 
 from hearthwatch.clock import to_datetime
 from hearthwatch.domain.alerts import Alert

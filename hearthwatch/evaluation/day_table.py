@@ -1,4 +1,4 @@
-"""A recording's days as plain rows. docs/measures.md defines the columns."""
+"""A recording's days as plain rows. docs/reference/measures.md defines the columns."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, fields

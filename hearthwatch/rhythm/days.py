@@ -33,7 +33,7 @@ DAY_COVERED = 1 / 3  # of a day: eight hours, which a watch that charges every n
 
 @dataclass(frozen=True, slots=True)
 class Day:
-    """What was not measured is None or NaN, never zero. docs/measures.md defines each field."""
+    """What was not measured is None or NaN, never zero. docs/reference/measures.md defines each field."""
 
     date: date
     hours: float

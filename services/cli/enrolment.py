@@ -249,7 +249,9 @@ def connect_traccar(
     """Print a new token for `POST /v1/traccar`. The team's last one stops working."""
     with database() as db:
         token = care_watches.issue_traccar_token(db, at_the_terminal(), team_id(db, team))
-    print("Traccar's token, which cannot be shown again (see docs/care-watches.md):", file=sys.stderr)
+    print(
+        "Traccar's token, which cannot be shown again (see docs/operators/care-watches.md):", file=sys.stderr
+    )
     print(token)
 
 

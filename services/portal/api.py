@@ -1,4 +1,4 @@
-"""The JSON API: presence, days and alerts, under the same permissions as the pages. See docs/api.md."""
+"""The JSON API: presence, days and alerts, under the pages' permissions. See docs/reference/api.md."""
 
 from datetime import date, timedelta
 from functools import cache, partial

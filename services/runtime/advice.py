@@ -40,20 +40,20 @@ def exposure(settings: Settings) -> Iterator[Finding]:
         yield Finding(
             "warning",
             "Pairing codes and the links in alerts work only on this machine.",
-            "Set HEARTHWATCH_PUBLIC_URL; docs/remote-access.md shows how.",
+            "Set HEARTHWATCH_PUBLIC_URL; docs/operators/remote-access.md shows how.",
         )
     if settings.host not in _LOOPBACK and not settings.base_url.startswith("https://"):
         yield Finding(
             "warning",
             "Scans, tokens and passwords cross the network unencrypted.",
-            "Put TLS in front of Hearthwatch; docs/remote-access.md shows how.",
+            "Put TLS in front of Hearthwatch; docs/operators/remote-access.md shows how.",
         )
     mqtt = urlsplit(settings.mqtt_url or "")
     if mqtt.scheme == "mqtt" and mqtt.hostname not in _LOOPBACK:
         yield Finding(
             "warning",
             "Residents' rooms and alerts reach the MQTT broker unencrypted.",
-            "Start HEARTHWATCH_MQTT_URL with mqtts://; docs/home-assistant.md shows how.",
+            "Start HEARTHWATCH_MQTT_URL with mqtts://; docs/operators/home-assistant.md shows how.",
         )
 
 
@@ -68,7 +68,7 @@ def care_watch_obstacle(settings: Settings) -> Finding | None:
     else:
         return None
     text = f"Care watches cannot reach this server from the mobile network: {why}."
-    return Finding("problem", text, f"{remedy}; docs/care-watches.md shows how.")
+    return Finding("problem", text, f"{remedy}; docs/operators/care-watches.md shows how.")
 
 
 def is_public(name: str) -> bool:

@@ -119,7 +119,9 @@ def _monitoring(db: Connection, now: int) -> Iterator[Finding]:
         if "HEARTHWATCH_" in sentence:
             yield Finding("warning", sentence, "Set it, and restart Hearthwatch.")
         else:
-            yield Finding("problem", sentence, "Read the services' messages, and docs/operations.md.")
+            yield Finding(
+                "problem", sentence, "Read the services' messages, and docs/operators/operations.md."
+            )
     for reason, count in diagnosis.unprotected_residents(db).items():
         yield Finding(
             "problem", f"Residents for whom {reason}: {count}.", "The portal's first page names them."

@@ -136,7 +136,9 @@ def running_platform(
         )
     if not kafka and not settings.kafka and has_private_broker(settings):
         # Accepted scans may wait in it, and a heartbeat that went round it would say that they were stored.
-        progress.print("This data folder has a broker, so it is used; see docs/running.md to give it up")
+        progress.print(
+            "This data folder has a broker, so it is used; see docs/operators/running.md to give it up"
+        )
         kafka = True
     with ExitStack() as stack:
         run_folder = Path(tempfile.mkdtemp(dir=private_folder(settings, "run")))

@@ -238,7 +238,7 @@ def test_looking_only_when_due_finds_what_looking_every_minute_does(seed):
 
 
 def test_the_manuals_example_rule_works_as_one_module_and_one_row(monkeypatch):
-    page = (Path(__file__).parents[2] / "docs/adding-a-rule.md").read_text()
+    page = (Path(__file__).parents[2] / "docs/contributors/adding-a-rule.md").read_text()
     source, row = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
     module = ModuleType("night_cooking")
     exec(source, module.__dict__)
