@@ -136,7 +136,7 @@ async def measure(platform: Platform, watches: int, seconds: int) -> dict[str, o
         await asyncio.to_thread(platform.stop, "gateway")
         await asyncio.to_thread(platform.start, "gateway")
         reconnecting = await _seconds_until_all_answered(crowd, watches)
-        restart = time.monotonic() - began
+        restart, restart_cpu = time.monotonic() - began, cpu_seconds(platform.pid("gateway"))
         peak = max(peak, memory_bytes(platform.pid("gateway")))
     for task in tasks:
         task.cancel()
@@ -152,6 +152,7 @@ async def measure(platform: Platform, watches: int, seconds: int) -> dict[str, o
         "connect_seconds": connecting,
         "reconnect_seconds": reconnecting,
         "restart_and_reconnect_seconds": round(restart, 1),
+        "restart_and_reconnect_gateway_cpu": round(restart_cpu, 1),
     }
 
 

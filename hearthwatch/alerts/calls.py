@@ -5,11 +5,9 @@ only a person ends it. Hearthwatch passes on what the watch says, and detects no
 """
 
 from hearthwatch.alerts import lifecycle
-from hearthwatch.alerts.escalation import SYSTEM, tell_next
 from hearthwatch.domain.alarms import Alarm, CallKind, Meaning, is_answer_to, meaning_of
-from hearthwatch.domain.alerts import AlertEvent
 from hearthwatch.domain.positions import Fix
-from hearthwatch.store.alerts import alarms, alerts, outbox
+from hearthwatch.store.alerts import alarms, outbox
 from hearthwatch.store.alerts.alarms import Call
 from hearthwatch.store.connection import Connection
 from hearthwatch.store.people import care_watches, households
@@ -50,7 +48,7 @@ def correct_place(db: Connection, resident_id: int, fix: Fix | None, since: int,
     for kind in CallKind:
         with db.transaction():
             newest = alarms.lock_newest_alert(db, resident_id, kind)
-            if newest is None or newest.resolved:
+            if newest is None or newest.state == "resolved":
                 continue
             call = alarms.newest_call(db, newest.id)
             if call.received < since or call.corrections >= MAX_CORRECTIONS:
@@ -74,25 +72,17 @@ def _call(db: Connection, resident_id: int, alarm: Alarm, meaning: Meaning, now:
     fix = Fix(alarm.time, alarm.position) if alarm.position else None
     newest = alarms.lock_newest_alert(db, resident_id, kind)
     message = _message(db, resident_id, Call(meaning, alarm.time, alarm.received, corrections=0), fix)
-    if newest is None or newest.resolved:
+    if newest is None or newest.state == "resolved":
         began_at = max(alarm.received, newest.began_at + 1) if newest else alarm.received  # one of its own
         alert_id = lifecycle.raise_alert(db, resident_id, kind, "urgent", message, began_at, now)
         assert alert_id is not None
     else:
         alarms.reword(db, alert_id := newest.id, message)
-        _reopen_if_answered(db, alert_id, now)
+        if newest.state == "acknowledged":
+            lifecycle.reopen(db, alert_id, now, words.CALLED_AGAIN)
     alarms.add_alarm(db, alarm, meaning, alert_id)
     if fix:
         alarms.add_position(db, alert_id, fix)
-
-
-def _reopen_if_answered(db: Connection, alert_id: int, now: int) -> None:
-    alert = alerts.lock_alert(db, alert_id)
-    if alert and alert.state == "acknowledged":
-        alerts.add_event(db, alert_id, AlertEvent(now, "reopened", SYSTEM, words.CALLED_AGAIN))
-        alarms.mark_unanswered(db, alert_id)
-        if alert.due_at is not None:  # a simulated resident's alerts are never sent
-            tell_next(db, alert, now)
 
 
 def _message(db: Connection, resident_id: int, call: Call, fix: Fix | None) -> str:

@@ -63,11 +63,11 @@ def resolve(db: Connection, alert_id: int, who: str, now: int, note: str = "") -
     return True
 
 
-def reopen(db: Connection, alert_id: int, now: int) -> None:
-    """It was resolved a while ago, and its condition has held ever since."""
+def reopen(db: Connection, alert_id: int, now: int, why: str = "It still holds.") -> None:
+    """It was answered, but its condition has held ever since, or its watch has called again."""
     with db.transaction():
         alerts.mark_reopened(db, alert_id, now)
-        alerts.add_event(db, alert_id, AlertEvent(now, "reopened", SYSTEM, "It still holds."))
+        alerts.add_event(db, alert_id, AlertEvent(now, "reopened", SYSTEM, why))
         if (alert := _lock(db, alert_id)).due_at is not None:
             tell_next(db, alert, now)
 

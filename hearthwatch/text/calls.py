@@ -1,18 +1,15 @@
 """The words of a call for help: what the watch said, and where its wearer is."""
 
-import re
-
 from hearthwatch.clock import MINUTE
 from hearthwatch.domain.alarms import Meaning
 from hearthwatch.domain.positions import Position
 from hearthwatch.domain.presence import AWAY, OFF_WRIST, UNKNOWN
-from hearthwatch.text.notifications import local_time
+from hearthwatch.text.notifications import MAP_LEAD, local_time
 
 RECENT = 5 * MINUTE  # anything older is given its time
 
 CALLED_AGAIN = "The watch raised the alarm again."
 
-_MAP = "On the map: "
 _WHAT = {
     Meaning.BUTTON: "They pressed the help button.",
     Meaning.FALL: "Their watch reports a fall.",
@@ -34,10 +31,5 @@ def where(seen: tuple[int, str, int] | None, position: Position | None, received
         when = f", {local_time(time, timezone)}" if received - time > RECENT else ""
         sentences.append(f"Last seen {_NOT_ROOMS.get(presence, f'in the {room}')}{when}.")
     if position is not None:
-        sentences.append(_MAP + position.map_link)
+        sentences.append(MAP_LEAD + position.map_link)
     return " ".join(sentences) or "Where they are is not known."
-
-
-def without_map_link(message: str) -> str:
-    """For a page, where the link is a button."""
-    return re.sub(f" {_MAP}\\S+$", "", message)

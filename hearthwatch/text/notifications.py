@@ -1,5 +1,6 @@
 """The words of alerts and digests. All of it is plain text, which each channel escapes in its own way."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
@@ -8,6 +9,7 @@ from zoneinfo import ZoneInfo
 from hearthwatch.clock import MINUTE, to_datetime
 from hearthwatch.domain.alerts import Alert
 
+MAP_LEAD = "On the map: "  # before the link in a call for help
 FRESH_FOR = 5 * MINUTE  # later, a message is an escalation, a repeat or a retry
 MAX_DIGEST_ALERTS = 50  # more is not read, and would be dozens of text messages
 
@@ -55,9 +57,14 @@ def alert_message(alert: Alert, link: str, now: int) -> Message:
 
 def spoken_message(written: Message) -> Message:
     """An alert's message, to be read out twice: people miss the start of a call. A link is not read."""
-    news = written.body.rpartition("\n")[0]
+    news = without_map_link(written.body.rpartition("\n")[0])
     ask = "Answer by the link in the message that you were sent."
     return replace(written, body=f"{news} {ask} Once more. {written.title}. {news} {ask}")
+
+
+def without_map_link(text: str) -> str:
+    """For a voice, or for a page where the link is a button."""
+    return re.sub(rf" {MAP_LEAD}\S+", "", text)
 
 
 def digest_message(alerts: Sequence[Alert], address: str) -> Message:

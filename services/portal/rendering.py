@@ -10,8 +10,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from hearthwatch.text.alert_titles import KIND_TITLES, OUTCOME_TITLES
-from hearthwatch.text.calls import without_map_link
 from hearthwatch.text.circles import how_to_ring, on_duty
+from hearthwatch.text.notifications import without_map_link
 
 from . import formats, wording
 

@@ -13,6 +13,7 @@ from hearthwatch.domain.positions import Fix, Position
 from hearthwatch.services.notifier import run
 from hearthwatch.store.alerts import alarms, alerts, outbox
 from hearthwatch.store.people import care_watches, privacy
+from hearthwatch.text.notifications import alert_message, spoken_message
 from tests.family import NOON
 from tests.waiting import eventually
 
@@ -117,6 +118,13 @@ def test_the_message_dates_an_old_room_and_a_late_alarm(db, family, press):
         "They pressed the help button. That was Wed 14 Jan 11:30, by the watch."
         f" Last seen in the kitchen, Wed 14 Jan 11:00. On the map: {PARK.map_link}"
     )
+
+
+def test_a_map_link_is_not_read_aloud(db, press):
+    press(position=PARK)
+    spoken = spoken_message(alert_message(alerts.list_alerts(db)[0], "https://care.test/a/1", NOON))
+    assert "help button" in spoken.body
+    assert "http" not in spoken.body
 
 
 def test_a_better_place_is_sent_on_but_not_for_ever(db, family, press, two_contacts, deliver, webhook):

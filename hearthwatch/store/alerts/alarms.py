@@ -22,7 +22,7 @@ class Call(NamedTuple):
 class CallAlert(NamedTuple):
     id: int
     began_at: int
-    resolved: bool
+    state: str
     message: str
 
 
@@ -54,7 +54,7 @@ def lock_newest_alert(db: Connection, resident_id: int, kind: str) -> CallAlert 
     """Calls of one resident take turns from here on, even if they have no such alert yet."""
     db.execute("SELECT pg_advisory_xact_lock(hashtext('calls'), %s)", (resident_id,))
     row = db.execute(
-        "SELECT id, to_millis(began_at), resolved_at IS NOT NULL, message FROM alerts"
+        "SELECT id, to_millis(began_at), state, message FROM alerts"
         " WHERE resident_id = %s AND kind = %s ORDER BY began_at DESC LIMIT 1 FOR NO KEY UPDATE",
         (resident_id, kind),
     ).fetchone()
@@ -72,10 +72,6 @@ def newest_call(db: Connection, alert_id: int) -> Call:
 
 def reword(db: Connection, alert_id: int, message: str) -> None:
     db.execute("UPDATE alerts SET message = %s WHERE id = %s", (message, alert_id))
-
-
-def mark_unanswered(db: Connection, alert_id: int) -> None:
-    db.execute("UPDATE alerts SET acknowledged_at = NULL, acknowledged_by = NULL WHERE id = %s", (alert_id,))
 
 
 def count_correction(db: Connection, alert_id: int) -> None:

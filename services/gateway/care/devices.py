@@ -28,6 +28,9 @@ class Devices:
             database_url, [watches.WATCHES_CHANNEL, care_watches.TOKENS_CHANNEL], self._update, self._closed
         )
 
+    def __len__(self) -> int:
+        return len(self._by_id)
+
     def close(self) -> None:
         self._closed.set()
 

@@ -26,7 +26,8 @@ from .wearers import Wearers
 MAX_CONNECTIONS = 110_000  # or what the limit on open files leaves
 SPARE_FILES = 150  # for the rest of the gateway
 ACCEPTED_AT_ONCE = 50
-MAX_STRANGERS = 5000  # connections that have given no paired id; a new one pushes out the oldest
+# Connections that have given no paired id yet, beyond one for each paired watch, as all may come at once.
+MAX_STRANGERS = 5000  # a further one pushes out the oldest
 MAX_PER_WATCH = 3  # a reconnecting watch leaves dead connections behind
 STRANGER_TIME = MINUTE
 IDLE_TIME = 30 * MINUTE  # three of the slowest heartbeats
@@ -73,7 +74,7 @@ class Listener:
     def opened(self, connection: WatchConnection) -> None:
         self._open += 1
         self._strangers[connection] = None
-        if len(self._strangers) > MAX_STRANGERS or self._open > self._room:
+        if len(self._strangers) > MAX_STRANGERS + len(self.devices) or self._open > self._room:
             oldest = next(iter(self._strangers))
             del self._strangers[oldest]
             oldest.close()

@@ -230,7 +230,7 @@ def test_two_connections_under_one_id_are_both_heard_and_noted(gateway, wrist, h
 def test_idle_revoked_and_surplus_connections_are_closed(gateway, wrist, home, db, monkeypatch):
     gateway.now += listener.IDLE_TIME + 1
     wrist.wait_for(None)
-    monkeypatch.setattr(listener, "MAX_STRANGERS", 1)
+    monkeypatch.setattr(listener, "MAX_STRANGERS", 0)
     with Wrist(gateway.port) as silent, Wrist(gateway.port) as real, ExitStack() as stack:
         silent.wait_for(None)
         real.send("LK").wait_for("LK")
