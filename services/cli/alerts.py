@@ -20,7 +20,7 @@ from hearthwatch.store.alerts.tunings import read_tuning
 from hearthwatch.store.people import households
 
 from .database import at_the_terminal, database, local_moment, team_id
-from .pairs import limits_of
+from .pairs import typed_limits
 
 alert = typer.Typer(help="List, answer, tune and test alerts.", add_completion=False)
 
@@ -111,10 +111,11 @@ def tune(
     ] = None,
 ) -> None:
     """Show or set a resident's own limits."""
-    changes = limits_of(settings)
+    changes = typed_limits(settings)
     with database() as db:
         now_set = tuning.tune(db, at_the_terminal(), number, changes) if changes else read_tuning(db, number)
-    values = msgspec.structs.asdict(now_set) | {"muted": " ".join(sorted(now_set.muted))}
+    as_typed = {"muted": " ".join(sorted(now_set.muted)), "ask_first": "yes" if now_set.ask_first else "no"}
+    values = msgspec.structs.asdict(now_set) | as_typed
     write_rows(sys.stdout, ("setting", "value"), values.items())
 
 

@@ -13,7 +13,7 @@ from hearthwatch.rules.tuning import Tuning
 from hearthwatch.rules.typed_limits import with_limits
 
 from .file_options import Columns, Entity, Kinds, Order, Rows, hints_of
-from .pairs import limits_of
+from .pairs import typed_limits
 from .progress import progress_bars
 from .stay_files import StayFiles, Timezone, naming, read_recordings
 
@@ -32,7 +32,7 @@ def backtest(
     entity: Entity = None,
 ) -> None:
     """Print file,time,kind,urgency,message for each alert, raised from the past alone."""
-    zone, tuning = time_zone(timezone), with_limits(Tuning(), limits_of(limit))
+    zone, tuning = time_zone(timezone), with_limits(Tuning(), typed_limits(limit))
     recordings = read_recordings(stays, zone, hints_of(column, date_order, kind, rows, entity))
     printed = []
     with progress_bars() as bars:

@@ -13,6 +13,6 @@ def pairs(typed: Sequence[str] | None, option: str, example: str) -> dict[str, s
     return dict(pair.split("=", 1) for pair in typed or ())
 
 
-def limits_of(settings: Sequence[str] | None) -> dict[str, str]:
+def typed_limits(settings: Sequence[str] | None) -> dict[str, str]:
     typed = pairs(settings, "a setting", "bathroom_minutes=75")
     return {name.strip().lower(): value for name, value in typed.items()}

@@ -7,15 +7,16 @@ from datetime import timedelta
 import pytest
 from msgspec.structs import replace
 
-from hearthwatch.actions.tuning import read_tuning
 from hearthwatch.alerts.lifecycle import resolve
 from hearthwatch.clock import DAY, MINUTE, to_datetime
 from hearthwatch.errors import InputError
 from hearthwatch.pipeline.training import train_home
+from hearthwatch.rules.tuning import Tuning
 from hearthwatch.services.portal.app import create_app
 from hearthwatch.simulator import simulate_home, simulate_survey
 from hearthwatch.store.alerts import alerts, contacts
 from hearthwatch.store.alerts.alert_links import issue_link
+from hearthwatch.store.alerts.tunings import read_tuning
 from hearthwatch.store.people import households, watches
 from hearthwatch.store.scans import models, surveys
 
@@ -155,13 +156,16 @@ def test_one_team_of_several_cannot_have_alerts_sent_into_the_servers_own_networ
 
 def test_rules_can_be_set_and_put_back_and_a_muted_alert_shows_on_the_residents_page(site, team):
     rules = team.path(RESIDENT + "/rules")
-    team.administrator.submit(rules, bathroom_minutes="40", up_by="09:30", mute_night_exit="on")
+    team.administrator.submit(
+        rules, bathroom_minutes="40", up_by="09:30", mute_night_exit="on", never_ask="on"
+    )
+    assert not read_tuning(site.db, team.ids["resident_id"]).ask_first
     assert 'value="09:30"' in team.administrator.get(rules).text
     assert read_tuning(site.db, team.ids["resident_id"]).bathroom_minutes == 40
     assert "Switched off for them: leaving at night" in team.caregiver.read(team.path(RESIDENT))
     assert team.administrator.submit(rules, bathroom_minutes="1").status_code == 400
     team.administrator.submit(rules)
-    assert read_tuning(site.db, team.ids["resident_id"]).muted == frozenset()
+    assert read_tuning(site.db, team.ids["resident_id"]) == Tuning()
 
 
 def test_a_forgotten_survey_ends_by_itself(site, team):
