@@ -139,7 +139,8 @@ async def _when_database_answers(
     while True:
         try:
             return await asyncio.to_thread(work, items)
-        except psycopg.OperationalError as error:
+        # The server also ends a transaction during which a slow machine first compiles the kernels.
+        except (psycopg.OperationalError, psycopg.errors.IdleInTransactionSessionTimeout) as error:
             if app.rebalancing and time.monotonic() - began > REBALANCE_SECONDS:
                 raise TimeoutError("the database is down during a rebalance") from None
             log.warning("waiting for the database (%s)", type(error).__name__)

@@ -101,7 +101,8 @@ def _earlier_offsets(upload: Incoming, sender: Sender) -> list[int]:
 
 def _nearest_offset(upload: Incoming, known: list[int]) -> int:
     """One that is in use if it is near enough to what `sent` shows, and else that, to the second."""
-    if upload.sent is None:
+    is_on_time = abs(upload.entries.scans.times.item(-1) - upload.received) <= CLOCK_TOLERANCE
+    if upload.sent is None or (is_on_time and known[0] == 0):  # then it is `sent` that is wrong, if anything
         return 0
     measured = upload.received - upload.sent
     nearest = min([*known, 0], key=lambda offset: abs(offset - measured))

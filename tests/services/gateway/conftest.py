@@ -47,6 +47,7 @@ def running(new_database, tmp_path_factory):
     """Shared by a module's tests, each of which moves in a household of its own."""
     with new_database() as url, connect(url) as db, pytest.MonkeyPatch.context() as patch:
         patch.setattr(batching, "GATHER_SECONDS", 0)
+        patch.setattr(batching, "KEEP_SECONDS", 600)  # the first batch may have kernels to compile
         gateway = Gateway(db)
         settings = Settings(home=str(tmp_path_factory.mktemp("home")), database_url=url)
         with TestClient(create_app(settings, lambda: gateway.now)) as gateway.client:

@@ -1,5 +1,7 @@
 """Watches whose clocks are wrong, or whose radios are stuck."""
 
+from datetime import datetime
+
 import numpy as np
 import pytest
 
@@ -50,6 +52,22 @@ def test_a_backlog_from_before_the_clock_was_set_right_keeps_its_times(running, 
     [fresh] = running.send(other.token, AFTER[100:], 50, says_sent=True)
     running.post(home.token, fresh | {"scans": unsent["scans"] + fresh["scans"]})
     assert home.scan_times() == BOTH.times.tolist()
+
+
+@pytest.mark.parametrize("wrong_by", [-START, 3 * HOUR])
+def test_a_wrong_sent_does_not_move_scans_that_are_on_time(running, home, wrong_by):
+    for body in running.send(move_in(running.db).token, BEFORE, 50):
+        running.now = to_millis(datetime.fromisoformat(body["scans"][-1]["time"]))
+        running.post(home.token, body | {"sent": to_datetime(running.now + wrong_by).isoformat()})
+    assert home.scan_times() == BEFORE.times.tolist()
+
+
+def test_a_find3_scanners_clock_is_corrected_and_its_empty_scans_are_no_sign_of_life(running, home):
+    for minute, wifi in [(0, {"a": -50}), (1, {"a": -51}), (20, {}), (60, {})]:
+        running.now = START + minute * MINUTE
+        running.post("", {"f": home.token, "t": running.now + DAY, "s": {"wifi": wifi}}, "/data")
+    assert to_millis(home.state("newest_at")) == START + MINUTE
+    assert to_millis(home.state("stuck_since")) == START + 20 * MINUTE
 
 
 def test_bodies_that_waited_with_their_first_sent_are_no_slow_clock(running, home):
