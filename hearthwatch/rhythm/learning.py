@@ -1,7 +1,7 @@
 """Learning the live rules' limits from a resident's past days. Each has a floor and a ceiling.
 
 A limit starts from the second highest value of the past days, since the very highest may have been an
-emergency. docs/reference/alerts.md has the rates that they give on recorded homes.
+emergency. docs/contributors/alert-rates.md has what they give on recorded homes.
 """
 
 from typing import Any, NamedTuple

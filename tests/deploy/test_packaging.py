@@ -44,5 +44,5 @@ def test_every_dependency_is_pinned_to_a_version_that_it_allows():
 
 
 def test_the_manual_lists_every_setting():
-    page = (ROOT / "docs/operators/running.md").read_text()
+    page = (ROOT / "docs/reference/settings.md").read_text()
     assert not [name for name in Settings.__struct_encode_fields__ if f"`{name}`" not in page]
