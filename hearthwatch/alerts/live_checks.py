@@ -70,7 +70,7 @@ def _check(db: Connection, resident_ids: Sequence[int], now: int) -> None:
         if stored.has_care_watch and stored.paused_at is None and not stored.withdrawn:
             question, followed.looks["question"] = asking.ask_if_near(db, stored, followed, now)
         judged.append(one)
-        rows.append(_row(stored, timeline, one, followed, question))
+        rows.append(_row(stored, timeline, one, followed, question, lane.beat_at))
     reconcile(db, judged, now)
     checks.save_checked(db, rows)
 
@@ -102,7 +102,12 @@ def _judge(stored: Stored, timeline: Timeline, beat_at: int) -> tuple[Judged, Fo
 
 
 def _row(
-    stored: Stored, timeline: Timeline, judged: Judged, followed: Followed, question: Question | None
+    stored: Stored,
+    timeline: Timeline,
+    judged: Judged,
+    followed: Followed,
+    question: Question | None,
+    beat_at: int,
 ) -> Checked:
     now = followed.last.now
     holding = sorted((one for one in judged.findings if one.ended_at is None), key=is_urgent, reverse=True)
@@ -122,6 +127,7 @@ def _row(
         unprotected=[reason for one in holding if (reason := RULES[one.kind].unprotected)],
         lane=stored.lane,
         judge_from=stored.newest_at if awaits_scan else due_at,
+        checked_at=beat_at,
         due_at=None if stored.recorded else due_at + judged.behind,
         awaits_after=stored.newest_at if awaits_scan else None,
     )

@@ -21,7 +21,8 @@ CREATE TABLE whereabouts (
     unprotected  text[] NOT NULL DEFAULT '{}', -- the reasons that they give for "Not protected"
     lane         smallint NOT NULL DEFAULT 0,
     judge_from   bigint NOT NULL DEFAULT 0, -- by the watch's clock: no answer can change before this
-    due_at       bigint, -- the next check, by the lane's heartbeat,
+    checked_at   bigint, -- by the lane's heartbeat,
+    due_at       bigint, -- as is the next check,
     awaits_after bigint -- or once there is a scan after this
 ) WITH (fillfactor = 60);
 

@@ -111,6 +111,13 @@ def test_only_those_who_are_due_are_checked(db, new_family, noon):
     assert [alert.kind for alert in alerts.list_alerts(db)] == ["long_stay"]
 
 
+def test_everyone_is_checked_again_when_the_servers_clock_is_put_back(db, family, noon):
+    family.seen("kitchen", noon, noon + 5 * MINUTE)
+    check(family, noon + 5 * MINUTE)
+    db.execute("UPDATE heartbeats SET beat_at = beat_at - interval '1 hour'")
+    assert [check_due(db, noon).done for _ in range(2)] == [[family.resident], []]
+
+
 def test_a_broken_home_stops_nobody_else_and_its_own_team_is_told(db, new_family, noon):
     families = [new_family(name) for name in ("Ada", "Bea", "Cy")]
     for family in families:

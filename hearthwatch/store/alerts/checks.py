@@ -77,6 +77,7 @@ class Checked(NamedTuple):
     unprotected: list[str]
     lane: int
     judge_from: int
+    checked_at: int
     due_at: int | None
     awaits_after: int | None
 
@@ -95,6 +96,7 @@ def due_residents(db: Connection) -> list[int]:
                SELECT resident_id FROM check_requests
                UNION SELECT resident_id FROM whereabouts w LEFT JOIN heartbeats USING (lane)
                WHERE due_at <= to_millis(coalesce(beat_at, (SELECT min(beat_at) FROM heartbeats)))
+                  OR checked_at > to_millis(beat_at) -- the server's clock has been put back
                   OR awaits_after IS NOT NULL AND awaits_after < (
                       SELECT to_millis(newest_at) FROM resident_states WHERE resident_id = w.resident_id)
                ORDER BY 1)""",
@@ -161,10 +163,12 @@ def save_checked(db: Connection, rows: Collection[Checked]) -> None:
            SET presence = n.presence, since = from_millis(n.since), sure = n.sure,
                findings = n.findings, question = n.question,
                concern = n.concern, unprotected = n.unprotected,
-               lane = n.lane, judge_from = n.judge_from, due_at = n.due_at, awaits_after = n.awaits_after
+               lane = n.lane, judge_from = n.judge_from, checked_at = n.checked_at,
+               due_at = n.due_at, awaits_after = n.awaits_after
            FROM json_to_recordset(%s::json) AS n (
                resident_id int4, presence int2, since int8, sure bool, findings jsonb, question jsonb,
-               concern text, unprotected text[], lane int2, judge_from int8, due_at int8, awaits_after int8)
+               concern text, unprotected text[], lane int2, judge_from int8, checked_at int8,
+               due_at int8, awaits_after int8)
            WHERE w.resident_id = n.resident_id""",
         (msgspec.json.encode([row._asdict() for row in rows]).decode(),),
     )
