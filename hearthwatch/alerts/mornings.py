@@ -1,7 +1,6 @@
 """The morning and weekly messages. Each is written as it leaves, about those then in its reader's circle."""
 
 from datetime import date, timedelta
-from itertools import islice
 from zoneinfo import ZoneInfo
 
 from hearthwatch.clock import DAY, to_datetime
@@ -12,8 +11,7 @@ from hearthwatch.rhythm.last_night import NIGHT_HABITS
 from hearthwatch.store.alerts import morning_messages
 from hearthwatch.store.alerts.alert_search import AlertFilter, count_by_kind, search_alerts
 from hearthwatch.store.connection import Connection
-from hearthwatch.store.people import households, privacy
-from hearthwatch.store.people.circles import residents_in_circle
+from hearthwatch.store.people import households
 from hearthwatch.store.reports.habits import days_of_habits, read_last_night
 from hearthwatch.store.reports.overview import ResidentNow, residents_now
 from hearthwatch.text.mornings import MOST_IN_FULL, Morning, Week, morning_message, weekly_message
@@ -34,9 +32,8 @@ def queue_mornings(db: Connection, now: int) -> None:
 
 def write_message(db: Connection, purpose: str, person_id: int, address: str, now: int) -> Message | None:
     """None if there is nobody to tell of. `address` is the portal's."""
-    circle = residents_in_circle(db, person_id)
-    ranked = (one for one in residents_now(db, circle[:MOST_RANKED]) if not _has_withdrawn(db, one.id))
-    residents = list(islice(ranked, MOST_IN_FULL))
+    circle = morning_messages.residents_to_tell_of(db, person_id)
+    residents = residents_now(db, circle[:MOST_RANKED])[:MOST_IN_FULL]
     if not residents:
         return None
     link = f"{address}/residents/{circle[0]}" if len(circle) == 1 else address
@@ -97,7 +94,3 @@ def _whereabouts(resident: ResidentNow, now: int) -> str:
         return f"Last seen {place} at {time_of(resident.last_scan_at, zone, now)}."
     opening = "Now" if resident.sure else "Now probably"
     return f"{opening} {place}, since {time_of(resident.since, zone, now)}."
-
-
-def _has_withdrawn(db: Connection, resident_id: int) -> bool:
-    return any(not consent.given for consent in privacy.consents(db, resident_id)[:1])

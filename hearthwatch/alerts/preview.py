@@ -40,9 +40,9 @@ def would_have_raised(
         paused = any(pause.start <= alert.time < pause.end for pause in pauses)
         return alert.time > start and not paused and alert.kind not in tuning.muted
 
-    found = [
-        [alert for alert in live_alerts_of(stays, rooms, zone, periods, tuning) if is_raised(alert, tuning)]
-        for tuning in tunings
-    ]
+    found = {
+        tuning: [one for one in live_alerts_of(stays, rooms, zone, periods, tuning) if is_raised(one, tuning)]
+        for tuning in set(tunings)
+    }
     has_stays = [((stays.start < day + DAY) & (stays.end > day)).any() for day in range(start, now, DAY)]
-    return found, sum(map(bool, has_stays))
+    return [found[tuning] for tuning in tunings], sum(map(bool, has_stays))

@@ -5,7 +5,9 @@ from dataclasses import asdict
 from datetime import date
 from zoneinfo import ZoneInfo
 
-from hearthwatch.clock import MINUTE
+import numpy as np
+
+from hearthwatch.clock import HOUR, MINUTE
 from hearthwatch.domain.presence import RoomKind
 from hearthwatch.domain.stays import Stays
 from hearthwatch.rhythm.days import measure_day
@@ -35,3 +37,10 @@ def last_night(
             values = habit_values(asdict(day), zone)
             return {habit: values[habit] for habit in NIGHT_HABITS if habit in values}
     return {}
+
+
+def compile_last_night() -> None:
+    """The first night that a process measures takes seconds, for which no page or alert should wait."""
+    edges = np.array([0, 8, 9]) * HOUR
+    stays = Stays(edges[:-1].copy(), edges[1:].copy(), np.array([0, 1], np.int16))
+    last_night(stays, [RoomKind.BEDROOM, RoomKind.KITCHEN], ZoneInfo("UTC"), date(1970, 1, 1), None)

@@ -12,6 +12,7 @@ from hearthwatch.alerts.channels import check_operator_urls
 from hearthwatch.alerts.providers import check_providers
 from hearthwatch.clock import Clock, wall_clock
 from hearthwatch.liveness import must_progress
+from hearthwatch.rhythm.last_night import compile_last_night
 from hearthwatch.settings import Settings
 from hearthwatch.store.alerts.outbox import WAKE_CHANNEL
 from hearthwatch.store.connection import Pool, open_pool
@@ -44,6 +45,7 @@ class Notifier:
 
     def run(self, database_url: str) -> None:
         """Until `stop` is set."""
+        threading.Thread(target=compile_last_night, daemon=True).start()
         with open_pool(database_url, size=2) as pool:
             self._repeat(lambda _: self._watch(pool))
             if self._relay:

@@ -9,8 +9,10 @@ from litestar.exceptions import HTTPException
 from litestar.static_files import create_static_files_router
 from litestar.types import Message, Scope
 
+from hearthwatch.alerts.live_checks import compile_rules
 from hearthwatch.clock import Clock, wall_clock
 from hearthwatch.errors import InputError
+from hearthwatch.rhythm.last_night import compile_last_night
 from hearthwatch.settings import Settings
 from hearthwatch.store.connection import open_pool
 
@@ -89,7 +91,8 @@ def create_app(settings: Settings, clock: Clock = wall_clock) -> Litestar:
         raise InputError("the portal needs HEARTHWATCH_DATABASE_URL; `hearthwatch up` runs without it")
     pool = open_pool(settings.database_url, CONNECTIONS)
     threads = ThreadPoolExecutor(THREADS, "portal")
-    threads.submit(warm_up)
+    for preparation in (warm_up, compile_last_night, compile_rules):
+        threads.submit(preparation)
 
     def close() -> None:
         threads.shutdown(wait=False, cancel_futures=True)

@@ -112,7 +112,7 @@ def test_it_tells_of_the_readers_circle_alone_and_counts_those_it_leaves_out(db,
     assert son.reads().body.startswith("Only 10 of 13 are here.")
     circles.set_circles(db, son.id, [son.ada])
     assert "Neighbour" not in son.reads().body + son.reads("weekly").body
-    circles.set_circles(db, son.id, [])
+    db.execute("UPDATE residents SET recorded = true WHERE id = %s", (son.ada,))
     assert son.reads() is None
 
 

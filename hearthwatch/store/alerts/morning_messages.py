@@ -3,6 +3,7 @@
 from datetime import time
 from typing import NamedTuple
 
+from hearthwatch.store.alerts.pauses import WITHDRAWN
 from hearthwatch.store.connection import Connection
 
 
@@ -31,6 +32,16 @@ def save_choice(db: Connection, person_id: int, choice: MorningChoice, now: int)
             WHERE p.id = %s AND (daily OR weekly)""",
         (*choice, now, person_id),
     )
+
+
+def residents_to_tell_of(db: Connection, person_id: int) -> list[int]:
+    """Their circles' residents by name, without recordings or any who have withdrawn consent."""
+    rows = db.execute(
+        f"""SELECT r.id FROM circles s JOIN residents r ON r.id = s.resident_id
+            WHERE s.person_id = %s AND NOT r.recorded AND NOT {WITHDRAWN} ORDER BY r.name, r.id""",
+        (person_id,),
+    )
+    return [resident_id for (resident_id,) in rows]
 
 
 def queue_due(db: Connection, now: int, most_people: int) -> None:
