@@ -2,7 +2,7 @@
 
 import csv
 import threading
-from datetime import timedelta
+from datetime import time, timedelta
 
 import pytest
 from typer.testing import CliRunner
@@ -11,6 +11,7 @@ from hearthwatch.clock import to_datetime, wall_clock
 from hearthwatch.errors import InputError
 from hearthwatch.services.cli.main import load
 from hearthwatch.services.notifier.run import Notifier
+from hearthwatch.store.alerts.morning_messages import read_choice
 
 
 @pytest.fixture
@@ -132,3 +133,17 @@ def test_a_care_watch_is_paired_by_its_id_and_again_once_revoked(run, family):
     run("watch", "revoke", run("watch", "list")[-1]["watch"])
     run("watch", "add", family.resident, "--device-id", "7000000001")
     assert [watch["device_id"] for watch in run("watch", "list")] == ["", "7000000001", "7000000001"]
+
+
+def test_an_alert_gets_its_outcome_and_a_later_note(run, family):
+    alert = family.alert(wall_clock())
+    run("alert", "resolve", alert, "--outcome", "all_right")
+    run("alert", "note", alert, "She was in the bath")
+    [listed] = run("alert", "list", "--all")
+    assert (listed["outcome"], listed["note"]) == ("all_right", "She was in the bath")
+
+
+def test_a_contacts_morning_messages_are_chosen(run, db, family, webhook):
+    anna = family.contact("Anna", webhook.url("anna"))
+    run("contact", "mornings", anna, "--at", "10", "--no-weekly")
+    assert read_choice(db, anna) == (True, False, time(10))
