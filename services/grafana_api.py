@@ -10,7 +10,7 @@ import httpx
 
 from hearthwatch.errors import InputError
 from hearthwatch.store.connection import Connection
-from hearthwatch.store.people.logins import CONNECTIONS, Login, Team, renew_login
+from hearthwatch.store.people.logins import CONNECTIONS, KeyedTeam, Login, renew_login
 
 DATA_SOURCE = "hearthwatch"  # the uid that the dashboards name; it need only be unique in an organisation
 LONGEST_NAME = 150  # of a team in its organisation's name, which Grafana keeps in 190 characters
@@ -24,7 +24,7 @@ class Route:
     sslmode: str
 
 
-def sync_team(grafana: httpx.Client, db: Connection, team: Team, route: Route) -> int:
+def sync_team(grafana: httpx.Client, db: Connection, team: KeyedTeam, route: Route) -> int:
     """Create or update all that the team has in Grafana, and return its organisation's number."""
     organisation = _organisation(grafana, team)
     with db.transaction():  # the old password stays if Grafana does not take the new one
@@ -58,7 +58,7 @@ def _dashboard(name: str) -> dict[str, Any]:
     return dict(json.loads((files("hearthwatch.grafana") / "json" / f"{name}.json").read_bytes()))
 
 
-def _organisation(grafana: httpx.Client, team: Team) -> int:
+def _organisation(grafana: httpx.Client, team: KeyedTeam) -> int:
     """It is known by the team's key: by its name alone, a namesake's members would get these residents."""
     name = f"{team.name[:LONGEST_NAME]} [{team.key}]"
     found = _ask(grafana, "GET", f"orgs?query=%25{team.key}")  # the query is a pattern for SQL's LIKE

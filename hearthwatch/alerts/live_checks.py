@@ -19,7 +19,7 @@ from hearthwatch.rules.limits import limits_of
 from hearthwatch.rules.live.clock import STEADILY
 from hearthwatch.rules.questions import Question
 from hearthwatch.rules.registry import RULES, describe, is_urgent
-from hearthwatch.rules.timeline import MEMORY, Timeline
+from hearthwatch.rules.timeline import TIMELINE_SPAN, Timeline
 from hearthwatch.rules.tuning import Tuning
 from hearthwatch.rules.whereabouts import whereabouts
 from hearthwatch.store.alerts import checks, job_failures, watchdog
@@ -57,7 +57,7 @@ def _check(db: Connection, resident_ids: Sequence[int], now: int) -> None:
     join_by_key(db)
     lanes, mass_silence = heartbeats.lanes(db), watchdog.mass_silence(db)  # first: the scans are no older
     judged, rows = [], []
-    for stored in checks.take_stored(db, resident_ids, MEMORY, LONGEST_BACKLOG):
+    for stored in checks.take_stored(db, resident_ids, TIMELINE_SPAN, LONGEST_BACKLOG):
         lane = lanes[stored.lane]
         timeline = timeline_of(stored, lane, mass_silence, asking.hear_answer(db, stored, now))
         if _awaits_backlog(stored, timeline, lane.beat_at):

@@ -9,7 +9,7 @@ from hearthwatch.rhythm.days import day_bounds
 from hearthwatch.rhythm.review import profile_on
 from hearthwatch.rhythm.summary import HISTORY_DAYS
 from hearthwatch.rules.backtest import WouldRaise, live_alerts_of
-from hearthwatch.rules.timeline import MEMORY
+from hearthwatch.rules.timeline import TIMELINE_SPAN
 from hearthwatch.rules.tuning import Tuning
 from hearthwatch.store.connection import Connection
 from hearthwatch.store.people import households
@@ -30,7 +30,7 @@ def would_have_raised(
     zone, rooms = ZoneInfo(home.timezone), {room.name: room.kind for room in households.rooms(db, home.id)}
     start = now - PREVIEW_DAYS * DAY
     first, today = (to_datetime(moment).astimezone(zone).date() for moment in (start, now))
-    wanted = Wanted(resident_id, start - MEMORY, now, first - timedelta(HISTORY_DAYS + 1), today)
+    wanted = Wanted(resident_id, start - TIMELINE_SPAN, now, first - timedelta(HISTORY_DAYS + 1), today)
     stays, _, summaries = read_history(db, [wanted])[resident_id]
     dates = [first + timedelta(number) for number in range((today - first).days + 1)]
     periods = [(*day_bounds(date, zone), profile_on(date, summaries)) for date in dates]

@@ -33,7 +33,7 @@ SCORED = 1  # the model is given it
 VOUCHES = 2  # the stay lasts until it
 PACED = 4  # it counts towards the cadence
 SIGN = 8  # it is a sign of life
-NOT_WORN = 16
+TAKEN_OFF = 16
 FRESH_SCAN = SCORED | VOUCHES | PACED
 
 STUCK_AFTER = 10 * MINUTE  # of scans that are empty or all alike; a working radio's readings waver in seconds
@@ -119,7 +119,7 @@ def _weigh(
             charging = NO
         mark = SIGN | VOUCHES | PACED if entry[HEARD] == NO_SCAN else _mark_scan(state, entry)
         if seems_charging or state[_CHARGING] == YES or state[_WORN] == NO:
-            mark |= NOT_WORN | VOUCHES  # which is known whatever the radio does
+            mark |= TAKEN_OFF | VOUCHES  # which is known whatever the radio does
 
         marks[i] = mark
         scored += mark & SCORED

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from hearthwatch.clock import HOUR, MINUTE, SECOND, to_datetime
 from hearthwatch.compiling import kernel
-from hearthwatch.domain.evidence import FRESH_SCAN, NOT_WORN, PACED, SCORED, SIGN, VOUCHES
+from hearthwatch.domain.evidence import FRESH_SCAN, PACED, SCORED, SIGN, TAKEN_OFF, VOUCHES
 from hearthwatch.domain.presence import OFF_WRIST
 from hearthwatch.domain.stays import Stays
 from hearthwatch.domain.timezones import within_hours
@@ -108,7 +108,7 @@ def _carry_place(
             scan += 1
             if where != OFF_WRIST:
                 state[_PLACE] = where
-        lived[i] = _NOWHERE if not mark & VOUCHES else OFF_WRIST if mark & NOT_WORN else where
+        lived[i] = _NOWHERE if not mark & VOUCHES else OFF_WRIST if mark & TAKEN_OFF else where
 
 
 @kernel()

@@ -41,7 +41,7 @@ FEWEST_SIGNALS, MOST_SIGNALS = 3, 32
 
 OFF_THE_WRIST, UNTOLD, SAYS_WORN = range(3)
 
-Entry = tuple[list[int], dict[int, int]]  # a row of `Entries.status`, and dBm by access point
+HeardEntry = tuple[list[int], dict[int, int]]  # a row of `Entries.status`, and dBm by access point
 IsRetired = Callable[[int, int], bool]  # whether that watch had been revoked by that time
 
 
@@ -60,7 +60,7 @@ class _Rival(msgspec.Struct, array_like=True):
     levels: dict[int, tuple[float, float, int]] = {}  # by access point: quick, slow, and of how many
 
 
-def each_entry(entries: Entries) -> Iterator[Entry]:
+def each_entry(entries: Entries) -> Iterator[HeardEntry]:
     keys = entries.scans.access_points.tolist()
     for status, row in zip(entries.status.tolist(), entries.scans.rssi.tolist(), strict=True):
         yield status, {key: dbm for key, dbm in zip(keys, row, strict=True) if dbm != NOT_HEARD}
@@ -72,7 +72,7 @@ def is_alone(following: Following, watch_id: int) -> bool:
 
 
 def follow(
-    following: Following, entries: Iterable[Entry], is_retired: IsRetired
+    following: Following, entries: Iterable[HeardEntry], is_retired: IsRetired
 ) -> tuple[list[bool], Following]:
     """For each entry, whether its watch was the one followed at its time. Then what to carry on from."""
     followed, kept = following.watch_id, []

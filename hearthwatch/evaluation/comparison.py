@@ -20,7 +20,7 @@ WINDOWS = range(1, 21)  # as in the first paper's figures
 RANKS = range(5, 11)  # κ and p, as in the second paper's Table 1
 FRAMES = (10, 20, 50, 100)
 
-Progress = Callable[[str], object]
+OnProgress = Callable[[str], object]
 
 log = logging.getLogger(__name__)
 
@@ -62,7 +62,7 @@ def evaluate(
     window: int = 5,
     windows: Sequence[int] = WINDOWS,
     seed: int = 0,
-    progress: Progress = lambda doing: None,
+    progress: OnProgress = lambda doing: None,
 ) -> Evaluation:
     """Measure `contenders` and, if `built_in`, Hearthwatch's methods and the scikit-learn peers."""
     for length in (window, *windows):
@@ -84,7 +84,7 @@ def rank_table(
     ranks: Sequence[int] = RANKS,
     frames: Sequence[int] = FRAMES,
     seed: int = 0,
-    progress: Progress = lambda doing: None,
+    progress: OnProgress = lambda doing: None,
 ) -> dict[tuple[int, int], float]:
     """The mean error in metres of `hmm-dmd`, by (p, κ). Each estimate rests on one frame of p scans."""
     if not have_positions(survey, test):

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, slots=True)
-class Table:
+class ReportTable:
     title: str
     note: str
     header: Sequence[str]
@@ -53,7 +53,7 @@ def new_figure(height: float = 4.5) -> "Figure":
     return Figure(figsize=(10, height), layout="constrained")
 
 
-def render(title: str, summary: str, parts: Sequence[Table | Plot]) -> str:
+def render(title: str, summary: str, parts: Sequence[ReportTable | Plot]) -> str:
     templates = Environment(loader=PackageLoader(__package__, "."), autoescape=True, trim_blocks=True)
     return templates.get_template("page.html").render(title=title, summary=summary, parts=parts)
 

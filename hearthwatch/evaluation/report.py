@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hearthwatch.evaluation.comparison import Evaluation, Result
-from hearthwatch.evaluation.page import Plot, Table, new_figure, number, render
+from hearthwatch.evaluation.page import Plot, ReportTable, new_figure, number, render
 
 RankTable = Mapping[tuple[int, int], float]
 Curve = tuple[NDArray[np.float64], NDArray[np.float64]]
@@ -17,13 +17,13 @@ _NO_ROOM = "(no room)"
 _MARKERS = "os^vD<>PX"
 
 
-def tables(evaluation: Evaluation, ranks: RankTable | None = None) -> list[Table]:
+def tables(evaluation: Evaluation, ranks: RankTable | None = None) -> list[ReportTable]:
     """Those that fit a terminal."""
     recall = [_recall(evaluation)] if len(evaluation.rooms) <= MOST_NAMED_ROOMS else []
     return [*_headlines(evaluation, ranks), *_by_window(evaluation), *recall]
 
 
-def every_table(evaluation: Evaluation, ranks: RankTable | None = None) -> list[Table]:
+def every_table(evaluation: Evaluation, ranks: RankTable | None = None) -> list[ReportTable]:
     return [
         *_headlines(evaluation, ranks),
         *_by_window(evaluation),
@@ -43,7 +43,7 @@ def html_report(evaluation: Evaluation, ranks: RankTable | None = None) -> str:
         plots.append(_lines("Mean error against S", "S (scans in a window)", "mean error (m)", means))
         plots.append(_lines("Distribution of the error", "error (m)", "scans within it (%)", distributions))
     confusions = _confusions(evaluation)
-    parts: list[Table | Plot] = [
+    parts: list[ReportTable | Plot] = [
         *_headlines(evaluation, ranks),
         *plots,
         *_by_window(evaluation),
@@ -54,11 +54,11 @@ def html_report(evaluation: Evaluation, ranks: RankTable | None = None) -> str:
     return render("Hearthwatch: methods compared", summary, parts)
 
 
-def _headlines(evaluation: Evaluation, ranks: RankTable | None) -> list[Table]:
+def _headlines(evaluation: Evaluation, ranks: RankTable | None) -> list[ReportTable]:
     return list(filter(None, (_summary(evaluation), _metres(evaluation), _ranks(ranks) if ranks else None)))
 
 
-def _summary(evaluation: Evaluation) -> Table:
+def _summary(evaluation: Evaluation) -> ReportTable:
     rows = [
         [
             name,
@@ -74,10 +74,10 @@ def _summary(evaluation: Evaluation) -> Table:
     note = (
         f"Room changes in the truth: {evaluation.true_changes:,}. Naming no room is wrong in a surveyed one."
     )
-    return Table(f"Methods at S = {evaluation.window}", note, header, rows)
+    return ReportTable(f"Methods at S = {evaluation.window}", note, header, rows)
 
 
-def _metres(evaluation: Evaluation) -> Table | None:
+def _metres(evaluation: Evaluation) -> ReportTable | None:
     rows = [
         [name, *map("{:.2f}".format, (errors.mean(), *np.percentile(errors, (50, 75, 95))))]
         for name, result in evaluation.results.items()
@@ -85,30 +85,30 @@ def _metres(evaluation: Evaluation) -> Table | None:
     ]
     note = "From the true position to the best place. The other tables count the nearest place as right."
     header = ["Method", "Mean", "Median", "75%", "95%"]
-    return Table(f"Error in metres at S = {evaluation.window}", note, header, rows) if rows else None
+    return ReportTable(f"Error in metres at S = {evaluation.window}", note, header, rows) if rows else None
 
 
-def _ranks(ranks: RankTable) -> Table:
+def _ranks(ranks: RankTable) -> ReportTable:
     frames, columns = (sorted(set(values)) for values in zip(*ranks, strict=True))
     rows = [[f"{frame}", *(f"{ranks[frame, rank]:.2f}" for rank in columns)] for frame in frames]
     note = "Each estimate rests on one frame of p scans. κ cannot exceed p - 1 or the access points."
-    return Table("hmm-dmd: mean error in metres", note, ["p", *(f"κ = {k}" for k in columns)], rows)
+    return ReportTable("hmm-dmd: mean error in metres", note, ["p", *(f"κ = {k}" for k in columns)], rows)
 
 
-def _by_window(evaluation: Evaluation) -> list[Table]:
+def _by_window(evaluation: Evaluation) -> list[ReportTable]:
     results = evaluation.results.values()
     windows = sorted({window for result in results for window in result.accuracy})
     header = ["S", *evaluation.results]
     note = "A classifier's probabilities are summed over the window. The tracker sees movement over it."
     rows = [[f"{s}", *(f"{100 * result.accuracy[s]:.1f}" for result in results)] for s in windows]
-    by_window = [Table("Scans right (%) by S", note, header, rows)]
+    by_window = [ReportTable("Scans right (%) by S", note, header, rows)]
     if all(result.mean_error for result in results):
         rows = [[f"{s}", *(f"{result.mean_error[s]:.2f}" for result in results)] for s in windows]
-        by_window.append(Table("Mean error in metres by S", "", header, rows))
+        by_window.append(ReportTable("Mean error in metres by S", "", header, rows))
     return by_window
 
 
-def _recall(evaluation: Evaluation) -> Table:
+def _recall(evaluation: Evaluation) -> ReportTable:
     recalls = np.transpose([result.recall for result in evaluation.results.values()])
     rows = [
         [room, *(number(100 * value, ".1f") for value in values)]
@@ -118,14 +118,14 @@ def _recall(evaluation: Evaluation) -> Table:
     note = (
         "The share of a room's scans that were placed in it. Rooms that the test never visits are left out."
     )
-    return Table(f"Recall (%) at S = {evaluation.window}", note, ["Room", *evaluation.results], rows)
+    return ReportTable(f"Recall (%) at S = {evaluation.window}", note, ["Room", *evaluation.results], rows)
 
 
-def _confusions(evaluation: Evaluation) -> list[Table]:
+def _confusions(evaluation: Evaluation) -> list[ReportTable]:
     return [_confusion(name, result, evaluation.rooms) for name, result in evaluation.results.items()]
 
 
-def _confusion(name: str, result: Result, rooms: tuple[str, ...]) -> Table:
+def _confusion(name: str, result: Result, rooms: tuple[str, ...]) -> ReportTable:
     note = "A row for each true room and a column for each answer, shaded by the share of the row's scans."
     visited = np.flatnonzero(result.confusion.sum(axis=1))
     counts = result.confusion[visited]
@@ -134,12 +134,12 @@ def _confusion(name: str, result: Result, rooms: tuple[str, ...]) -> Table:
         [names[room], *(f"{count:,}" if count else "" for count in result.confusion[room])]
         for room in visited
     ]
-    return Table(
+    return ReportTable(
         f"Confusion: {name}", note, ["Truth", *names], rows, counts / counts.sum(axis=1, keepdims=True)
     )
 
 
-def _picture(confusion: Table) -> Plot:
+def _picture(confusion: ReportTable) -> Plot:
     figure = new_figure()
     axes = figure.subplots()
     axes.imshow(

@@ -11,7 +11,7 @@ from hearthwatch.clock import DAY, MINUTE, to_millis
 from hearthwatch.domain.presence import RoomKind
 from hearthwatch.domain.stays import Stays
 from hearthwatch.evaluation.day_table import DayRow
-from hearthwatch.evaluation.page import Plot, Table, new_figure, number
+from hearthwatch.evaluation.page import Plot, ReportTable, new_figure, number
 from hearthwatch.rhythm.days import day_bounds
 
 MINUTES = DAY // MINUTE
@@ -35,7 +35,7 @@ _SHOWN = list(_COLOURS)
 
 def rhythm_parts(
     name: str, stays: Stays, rooms: Mapping[str, RoomKind], zone: ZoneInfo, days: Sequence[DayRow]
-) -> list[Table | Plot]:
+) -> list[ReportTable | Plot]:
     """One recording's part of a report."""
     shown = np.array([shown_by_minute(stays, rooms, zone, day["date"]) for day in days])
     next_days = np.vstack([shown[1:], np.full(MINUTES, _SHOWN.index("no data"), shown.dtype)])
@@ -94,7 +94,7 @@ def _actogram(name: str, doubled: NDArray[np.uint8], days: Sequence[DayRow]) -> 
     return Plot.of(f"{name}: {days[0]['date']} to {days[-1]['date']}", note, figure)
 
 
-def _table(name: str, days: Sequence[DayRow]) -> Table:
+def _table(name: str, days: Sequence[DayRow]) -> ReportTable:
     counts = ("night_bathroom_visits", "room_changes", "outings")
     rows = [
         [
@@ -107,7 +107,7 @@ def _table(name: str, days: Sequence[DayRow]) -> Table:
         for day in days
     ]
     header = ["Date", "Covered", "To bed", "Up", "Bathroom at night", "Room changes", "Outings", "Unusual"]
-    return Table(
+    return ReportTable(
         f"{name}: the days",
         "A night belongs to the date on which it ends. A dash is not measured.",
         header,

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from hearthwatch.evaluation.page import Plot, Table, new_figure, number
+from hearthwatch.evaluation.page import Plot, ReportTable, new_figure, number
 from hearthwatch.localization.hmm.signal import FEWEST_PAIRS, LAGS, Autocorrelation, Source
 
 
-def autocorrelation_table(rooms: Sequence[str], check: Autocorrelation) -> Table:
+def autocorrelation_table(rooms: Sequence[str], check: Autocorrelation) -> ReportTable:
     rows = [
         [
             room,
@@ -26,10 +26,10 @@ def autocorrelation_table(rooms: Sequence[str], check: Autocorrelation) -> Table
     if not check.tested.any():
         note = f"Nothing could be tested: a series must vary, over {FEWEST_PAIRS} pairs of close scans."
     header = ["Room", "Access points tested", "Autocorrelated", "Median at lag 1"]
-    return Table("Autocorrelation", note, header, rows)
+    return ReportTable("Autocorrelation", note, header, rows)
 
 
-def sources_table(series: str, sources: Sequence[Source]) -> Table:
+def sources_table(series: str, sources: Sequence[Source]) -> ReportTable:
     """The first source is the real series."""
     rows = [
         [
@@ -49,7 +49,7 @@ def sources_table(series: str, sources: Sequence[Source]) -> Table:
         "In bits, mean ± standard deviation; the real series' cross-entropy is its entropy."
     )
     header = ["Source", "KL divergence", "Cross-entropy", "Lag 1", "Lag 5", "BIC", "AIC"]
-    return Table("Real and simulated signal", note, header, rows)
+    return ReportTable("Real and simulated signal", note, header, rows)
 
 
 def sources_plot(sources: Sequence[Source]) -> Plot:

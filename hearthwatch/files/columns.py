@@ -38,7 +38,7 @@ def is_value(cell: str) -> bool:
 are_times_of_day = _mostly(_CLOCK)
 
 
-class Meaning(NamedTuple):
+class ColumnKind(NamedTuple):
     headings: str  # as `column_name` spells them, the surest first
     fits: Callable[[Sequence[str]], bool] | None = None  # judges the first cells that are not empty
 
@@ -47,44 +47,44 @@ _TIME = "time timestamp datetime scantime lastchanged lastupdated firstseen last
 
 MEANINGS = {
     # Scans and stays
-    "time": Meaning(_TIME, _mostly(_MOMENT, _CLOCK)),
-    "date": Meaning("", _mostly(_DATED)),  # beside a time of day
-    "room": Meaning("room roomname location place area zone label state", _names_a_room),
+    "time": ColumnKind(_TIME, _mostly(_MOMENT, _CLOCK)),
+    "date": ColumnKind("", _mostly(_DATED)),  # beside a time of day
+    "room": ColumnKind("room roomname location place area zone label state", _names_a_room),
     # Scans
-    "x": Meaning("x"),
-    "y": Meaning("y"),
-    "charging": Meaning("charging"),
-    "worn": Meaning("worn"),
+    "x": ColumnKind("x"),
+    "y": ColumnKind("y"),
+    "charging": ColumnKind("charging"),
+    "worn": ColumnKind("worn"),
     # Scans with a row for each reading
-    "access_point": Meaning(
+    "access_point": ColumnKind(
         "accesspoint bssid mac macaddress apmac ap ssid essid network networkname", _mostly(_BSSID)
     ),
-    "signal": Meaning(
+    "signal": ColumnKind(
         "rssi rssidbm rss dbm signaldbm signallevel signalleveldbm signalstrength signalstrengthdbm "
         "level leveldbm signal strength power pwr",
         _mostly(_DBM),
     ),
-    "scan": Meaning("scan scanid scannumber scanno scanindex fingerprint fingerprintid sample sampleid"),
-    "radio": Meaning("radio type"),
+    "scan": ColumnKind("scan scanid scannumber scanno scanindex fingerprint fingerprintid sample sampleid"),
+    "radio": ColumnKind("radio type"),
     # Stays
-    "start": Meaning(f"start starttime started begin from since entered {_TIME}", _mostly(_MOMENT)),
-    "end": Meaning("end endtime ended stop finish to until left", _mostly(_MOMENT)),
-    "entity": Meaning("entity entityid resident residentid person participant subject"),
-    "duration": Meaning("duration durationmin durationminutes durations durationseconds minutes seconds"),
-    "probability": Meaning("probability"),
+    "start": ColumnKind(f"start starttime started begin from since entered {_TIME}", _mostly(_MOMENT)),
+    "end": ColumnKind("end endtime ended stop finish to until left", _mostly(_MOMENT)),
+    "entity": ColumnKind("entity entityid resident residentid person participant subject"),
+    "duration": ColumnKind("duration durationmin durationminutes durations durationseconds minutes seconds"),
+    "probability": ColumnKind("probability"),
     # Residents
-    "name": Meaning("name residentname fullname resident"),
-    "timezone": Meaning("timezone"),
-    "home": Meaning("home"),
-    "address": Meaning("address"),
-    "phone": Meaning("phone phonenumber telephone tel mobile"),
-    "rooms": Meaning("rooms"),
-    "device_id": Meaning("deviceid watchid"),
-    "next_of_kin": Meaning("nextofkin nok emergencycontact"),
-    "way_in": Meaning("wayin howtogetin keysafe"),
-    "doctor": Meaning("doctor gp physician"),
+    "name": ColumnKind("name residentname fullname resident"),
+    "timezone": ColumnKind("timezone"),
+    "home": ColumnKind("home"),
+    "address": ColumnKind("address"),
+    "phone": ColumnKind("phone phonenumber telephone tel mobile"),
+    "rooms": ColumnKind("rooms"),
+    "device_id": ColumnKind("deviceid watchid"),
+    "next_of_kin": ColumnKind("nextofkin nok emergencycontact"),
+    "way_in": ColumnKind("wayin howtogetin keysafe"),
+    "doctor": ColumnKind("doctor gp physician"),
     # Numbers that would pass for dBm: New York's longitude is -74.
-    "ignored": Meaning("battery latitude longitude lat lon lng currentlatitude currentlongitude noise"),
+    "ignored": ColumnKind("battery latitude longitude lat lon lng currentlatitude currentlongitude noise"),
 }
 KNOWN_HEADINGS = frozenset(name for meaning in MEANINGS.values() for name in meaning.headings.split())
 

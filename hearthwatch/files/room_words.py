@@ -7,16 +7,16 @@ from hearthwatch.domain.room_kinds import kinds_of
 from hearthwatch.errors import InputError
 from hearthwatch.files import cells
 
-NO_DATA = "no_data"
+NO_DATA_WORD = "no_data"
 
 _WORDS = {
     "away": "away, not home, not at home, away from home, out, out of home, outside, outdoors, absent",
     "unknown": "unknown, home, at home",
     "off_wrist": "off wrist, not worn, non wear, nonwear, charging",
-    NO_DATA: "no data, nodata, unavailable, not available, offline, missing, no signal, disconnected",
+    NO_DATA_WORD: "no data, nodata, unavailable, not available, offline, missing, no signal, disconnected",
 }
 _MEANINGS = {word: meaning for meaning, words in _WORDS.items() for word in words.split(", ")}
-_MEANINGS |= dict.fromkeys(cells.NO_VALUE, NO_DATA)
+_MEANINGS |= dict.fromkeys(cells.NO_VALUE, NO_DATA_WORD)
 
 KINDS = (*RoomKind, *_WORDS)  # all that a word can be said to be
 

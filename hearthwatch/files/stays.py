@@ -17,7 +17,7 @@ from hearthwatch.errors import InputError
 from hearthwatch.files.header import Header, quoted, read_header, with_date, with_meanings
 from hearthwatch.files.hints import NO_HINTS, Hints
 from hearthwatch.files.lines import Source, name_of, read_lines
-from hearthwatch.files.room_words import NO_DATA, meaning_of, spelled
+from hearthwatch.files.room_words import NO_DATA_WORD, meaning_of, spelled
 from hearthwatch.files.table import read_blocks
 from hearthwatch.files.times import TimeReader
 
@@ -89,7 +89,7 @@ def _presences(file: str, words: list[str], kinds: Mapping[str, str]) -> tuple[N
     if len(rooms) > MAX_ROOMS:
         raise InputError(f"{file} names {len(rooms):,} rooms, and the limit is {MAX_ROOMS:,}")
     presence_of = {room: index for index, room in enumerate(rooms)}
-    not_rooms = {name: presence for presence, name in NOT_ROOMS.items()} | {NO_DATA: _NO_DATA}
+    not_rooms = {name: presence for presence, name in NOT_ROOMS.items()} | {NO_DATA_WORD: _NO_DATA}
     for word, meaning in meanings.items():
         if meaning is not None:
             presence_of[word] = not_rooms[meaning]

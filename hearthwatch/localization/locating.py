@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from hearthwatch.domain.scans import Scans
 from hearthwatch.errors import InputError
-from hearthwatch.localization.healing.stage import Mended, mended
+from hearthwatch.localization.healing.stage import MendedSpan, mended
 from hearthwatch.localization.method import (
     FRESH_STATE,
     Estimates,
@@ -27,7 +27,7 @@ def locate(
     chunks: Iterable[Scans],
     settled: bool = False,
     progress: Callable[[int, int], object] = lambda done, total: None,
-    on_mended: Callable[[Mended], object] = lambda mended: None,
+    on_mended: Callable[[MendedSpan], object] = lambda mended: None,
 ) -> tuple[NDArray[np.int64], Estimates]:
     """The time and estimate of each scan, in the order given. The model sees the scans in order of time.
 

@@ -27,7 +27,7 @@ from hearthwatch.store.scans.states import was_revoked
 from hearthwatch.store.scans.uploads import Period
 
 RESIDENTS_PER_TRANSACTION = 100
-SHORTEST_REST = MINUTE  # between two runs for one resident
+SHORTEST_TURN = MINUTE  # between two runs for one resident
 REST_PER_RESIDENT = 6  # milliseconds: each run reads ten minutes again, so 100,000 residents wait ten minutes
 
 SETTLED = Counter("hearthwatch_residents_settled", "Runs of settling, each for one resident.")
@@ -53,7 +53,7 @@ def settle_due(db: Connection, models: ModelCache, now: int, hurry: bool = False
     """
     if hurry:
         mend_late(db, models, now)
-    rest = None if hurry else max(SHORTEST_REST, REST_PER_RESIDENT * settlings.count_residents(db))
+    rest = None if hurry else max(SHORTEST_TURN, REST_PER_RESIDENT * settlings.count_residents(db))
     due, failed = settlings.due_residents(db, now, rest), []
     for first in range(0, len(due), RESIDENTS_PER_TRANSACTION):
         batch = due[first : first + RESIDENTS_PER_TRANSACTION]
@@ -75,7 +75,7 @@ def mend_late(db: Connection, models: ModelCache, now: int) -> JobOutcome:
         checks.ask_for_checks(db, changes)
         days.mark_night_judged(db, ids, False)
 
-    failing = job_failures.failed_since(db, "mend", now - SHORTEST_REST)
+    failing = job_failures.failed_since(db, "mend", now - SHORTEST_TURN)
     late = [resident_id for resident_id in settlings.with_late_scans(db) if resident_id not in failing]
     return JobOutcome.of(late, [failed for one in late for failed in work_through(db, mend, [one])])
 

@@ -31,7 +31,7 @@ MAX_VALUES = 2_000_000  # in a body that needs mending, which bounds its memory;
 MAX_PROBLEMS = 10
 MAX_PROBLEM_LENGTH = 200  # characters, since one may quote the watch
 
-Note = Callable[[str, str], object]  # takes where a problem is, and what it is
+NoteProblem = Callable[[str, str], object]  # takes where a problem is, and what it is
 
 
 class Mended(NamedTuple):
@@ -83,7 +83,9 @@ def read_survey_upload(body: bytes, now: int) -> Mended:
     return Mended(upload.scans, room=upload.room)
 
 
-def mend_readings(heard: Mapping[str, Raw], note: Note = lambda where, what: None) -> dict[str, int | float]:
+def mend_readings(
+    heard: Mapping[str, Raw], note: NoteProblem = lambda where, what: None
+) -> dict[str, int | float]:
     """Those with a name and a number, and of too many the strongest."""
     readings: dict[str, int | float] = {}
     for name, value in heard.items():
@@ -145,7 +147,7 @@ class _UnusableError(Exception):
     """Its arguments are the field at fault, and the fault."""
 
 
-def _mend_scan(entry: Raw, note: Note) -> Scan:
+def _mend_scan(entry: Raw, note: NoteProblem) -> Scan:
     try:
         fields = _OBJECT.decode(entry)
     except _UNDECODABLE as error:
@@ -165,7 +167,7 @@ def _mend_scan(entry: Raw, note: Note) -> Scan:
     return Scan(**values)
 
 
-def _mend_field(name: str, value: Raw, note: Note) -> object:
+def _mend_field(name: str, value: Raw, note: NoteProblem) -> object:
     try:
         if name != "rssi":
             return _FIELDS[name].decode(value)

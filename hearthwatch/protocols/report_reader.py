@@ -13,7 +13,7 @@ from hearthwatch.protocols.messages import Scan
 
 ON_TIME = 30 * SECOND  # a report takes no longer to arrive, unless it was held up
 RESENT_WITHIN = 10 * MINUTE  # an unanswered alarm is sent once more, perhaps after reconnecting
-BURST = 4 * MINUTE  # for so long after an alarm or a request, a watch reports even if it lies still
+ASKED_BURST = 4 * MINUTE  # for so long after an alarm or a request, a watch reports even if it lies still
 SAME_PLACE_METRES = 100  # a fix through a window wanders less
 
 OUTDOORS = {access_point_name(OUTDOORS_KEY): OUTDOORS_DBM}
@@ -136,7 +136,7 @@ class ReportReader:
     def _follow_wearing(self, report: DeviceReport, now: int) -> None:
         """No watch says that it is on again. But it counts steps, and reports unasked, only if moved."""
         stepped = self._steps is not None and report.steps not in (None, 0, self._steps)
-        self._worn |= stepped or (report.rssi is not None and now - self._asked_at > BURST)
+        self._worn |= stepped or (report.rssi is not None and now - self._asked_at > ASKED_BURST)
         self._steps = self._steps if report.steps is None else report.steps
 
     def _heard(self, report: DeviceReport) -> dict[str, int | float] | None:

@@ -12,7 +12,7 @@ from hearthwatch.domain.presence import AWAY, UNKNOWN
 from hearthwatch.domain.records import Record, Records
 from hearthwatch.rhythm import stay_clocks
 from hearthwatch.rhythm.places import IN_BATHROOM, IN_BEDROOM, NO_DATA, NOT_WORN, UNSURVEYED
-from hearthwatch.rhythm.profile import MOST_STEPS, STEP
+from hearthwatch.rhythm.profile import LIMIT_STEP, MOST_STEPS
 from hearthwatch.rhythm.stay_clocks import CLOCKS, FLICKER
 from hearthwatch.rhythm.summary import SLOT_MINUTES, SLOTS
 
@@ -120,7 +120,9 @@ def _note(
     for piece in range(max(start - midnight, 0) // SLOT, -((midnight - end) // SLOT)):
         then = lasted - max(end - midnight - (piece + 1) * SLOT, 0)
         hour = slots[piece] * SLOT_MINUTES // 60
-        summary.lasted[place, hour] = max(summary.lasted[place, hour], min(-(-then // STEP), MOST_STEPS))
+        summary.lasted[place, hour] = max(
+            summary.lasted[place, hour], min(-(-then // LIMIT_STEP), MOST_STEPS)
+        )
 
 
 @kernel()

@@ -23,7 +23,7 @@ MONTH = 4 * WEEK  # so that each weekday counts alike
 FEWEST_FOR_USUAL = 7  # measured days
 FEWEST_FOR_WEEK = 4  # measured days: most of it
 USUAL_RANGE = (10, 90)  # percentiles: eight days in ten
-CHANCE = 3  # standard errors; two means that lie closer show no clear change
+BEYOND_CHANCE = 3  # standard errors; two means that lie closer show no clear change
 
 
 class Usual(NamedTuple):
@@ -134,6 +134,6 @@ def compare(habit: Habit, lately: Sequence[DayOfHabits], before: Sequence[DayOfH
     if now is None or then is None:
         return Comparison(habit, now, then, None)
     spread = np.clip(old, *np.percentile(old, USUAL_RANGE)).std()  # one wild night must not hide a change
-    by_chance = CHANCE * spread * math.sqrt(1 / len(new) + 1 / len(old))
+    by_chance = BEYOND_CHANCE * spread * math.sqrt(1 / len(new) + 1 / len(old))
     differs = abs(now - then) >= max(by_chance, habit.step)
     return Comparison(habit, now, then, habit.directions[now > then] if differs else None)

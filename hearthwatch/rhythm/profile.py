@@ -22,7 +22,7 @@ VERSION = 0
 
 MOST_STEPS = 255
 STEP_MINUTES = 5  # the unit of durations kept in a byte, which then reaches 21 hours
-STEP = STEP_MINUTES * MINUTE
+LIMIT_STEP = STEP_MINUTES * MINUTE
 BLOCK_HOURS = 3  # usual durations serve only in sentences, so they are kept coarsely
 LONGEST_REST = 16 * 60  # minutes: no history or tuning excuses more than this in bed
 EVENING_ENDS = 6 * 60  # minutes after midnight: whoever leaves later has gone out for the morning

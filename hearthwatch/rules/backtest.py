@@ -18,7 +18,7 @@ from hearthwatch.rules.episodes import follow
 from hearthwatch.rules.findings import Finding
 from hearthwatch.rules.limits import limits_of
 from hearthwatch.rules.registry import describe, is_urgent
-from hearthwatch.rules.timeline import MEMORY, Timeline, WatchStatus, track_of
+from hearthwatch.rules.timeline import TIMELINE_SPAN, Timeline, WatchStatus, track_of
 from hearthwatch.rules.tuning import UNTUNED, Tuning
 
 MOST_YEARS = 30  # from a file's first stay to its last; more is a wrong clock
@@ -96,7 +96,7 @@ def live_alerts_of(
     holding: list[Finding] = []
     for start, end, profile in periods if len(stays) else ():
         newest = int(stays.end[-1])
-        earliest = min([start - MEMORY, *(finding.since for finding in holding)])
+        earliest = min([start - TIMELINE_SPAN, *(finding.since for finding in holding)])
         known = stays[max(stays.start.searchsorted(earliest) - 1, 0) : stays.start.searchsorted(end)]
         if len(known) and start < newest:
             track, names = track_of(known, rooms)

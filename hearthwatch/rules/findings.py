@@ -31,11 +31,11 @@ class Finding(Struct, frozen=True, kw_only=True, omit_defaults=True):
     ended_at: int | None = None
 
 
-class Verdict(NamedTuple):
+class Ruling(NamedTuple):
     """The finding, if the condition holds, and when the answer may change even though the stay goes on."""
 
     finding: Finding | None = None
     look_again: int = NEVER
 
 
-ALL_WELL = Verdict()
+ALL_WELL = Ruling()

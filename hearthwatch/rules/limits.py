@@ -5,7 +5,7 @@ from datetime import time
 
 from hearthwatch.clock import DAY, HOUR, MINUTE
 from hearthwatch.rhythm.places import IN_BATHROOM, IN_BEDROOM, MOSTLY, NO_DATA, NOT_WORN, OUT_OF_HOME
-from hearthwatch.rhythm.profile import BLOCK_HOURS, LONGEST_REST, MOST_STEPS, STEP, read_profile
+from hearthwatch.rhythm.profile import BLOCK_HOURS, LIMIT_STEP, LONGEST_REST, MOST_STEPS, read_profile
 from hearthwatch.rules.tuning import Tuning
 
 SET_LIE_IN = 60  # minutes: whoever sets a time to be up means it, unless the resident has only just been up
@@ -58,7 +58,7 @@ class Limits:
     def usual_stay(self, place: int, local_time: int) -> int | None:
         """How long such a stay has usually lasted at most, at this time of day."""
         block = local_time // HOUR % 24 // BLOCK_HOURS
-        return self.usual_steps[place * 24 // BLOCK_HOURS + block] * STEP if self.learned else None
+        return self.usual_steps[place * 24 // BLOCK_HOURS + block] * LIMIT_STEP if self.learned else None
 
     def is_way_of_life(self, place: int) -> bool:
         """Whether stays there have gone on beyond any limit, as in a bedsit."""
@@ -72,7 +72,7 @@ class Limits:
         reached = start
         while True:
             hour = (reached + utc_offset) // HOUR
-            due = max(start + self.stay_steps[place * 24 + hour % 24] * STEP, reached)
+            due = max(start + self.stay_steps[place * 24 + hour % 24] * LIMIT_STEP, reached)
             reached = (hour + 1) * HOUR - utc_offset
             if due < reached:
                 return due

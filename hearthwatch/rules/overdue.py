@@ -9,7 +9,7 @@ from hearthwatch.clock import MINUTE
 from hearthwatch.domain.presence import UNKNOWN
 from hearthwatch.rhythm.places import IN_BATHROOM, MOSTLY, NOT_WORN, UNSURVEYED
 from hearthwatch.rhythm.stay_clocks import FLICKER
-from hearthwatch.rules.findings import ALL_WELL, NEVER, Finding, Verdict
+from hearthwatch.rules.findings import ALL_WELL, NEVER, Finding, Ruling
 from hearthwatch.rules.limits import RESTING_PLACES
 from hearthwatch.rules.timeline import Situation
 
@@ -29,7 +29,7 @@ class _Reading(NamedTuple):
     detail: str | None = None
 
 
-def judge_stay(situation: Situation, kind: str) -> Verdict:
+def judge_stay(situation: Situation, kind: str) -> Ruling:
     """The verdict of `long_stay`, `not_up` or `off_wrist`."""
     clocks, standing = situation.clocks, situation.standing.get(kind)
     resting = clocks.place in RESTING_PLACES
@@ -49,9 +49,9 @@ def judge_stay(situation: Situation, kind: str) -> Verdict:
     if standing and _still_stands(situation, standing):
         found = found if found and standing.place in (None, found.place) else standing
     if found is None:
-        return Verdict(None, look_again)
+        return Ruling(None, look_again)
     next_door = found.presence != clocks.latest  # the main room may soon be another
-    return Verdict(replace(found, until=situation.seen), situation.seen + FLICKER if next_door else NEVER)
+    return Ruling(replace(found, until=situation.seen), situation.seen + FLICKER if next_door else NEVER)
 
 
 def _readings(situation: Situation) -> Iterator[_Reading]:

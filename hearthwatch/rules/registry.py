@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 from msgspec.structs import replace
 
 from hearthwatch.rhythm.daily_kinds import DAILY_TITLES
-from hearthwatch.rules.findings import Finding, Verdict
+from hearthwatch.rules.findings import Finding, Ruling
 from hearthwatch.rules.live import (
     battery,
     clock,
@@ -26,7 +26,7 @@ from hearthwatch.rules.tuning import NEVER_MUTED
 
 
 class RuleModule(Protocol):
-    def judge(self, situation: Situation) -> Verdict: ...
+    def judge(self, situation: Situation) -> Ruling: ...
 
     def words(self, finding: Finding, zone: ZoneInfo) -> str: ...
 

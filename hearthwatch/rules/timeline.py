@@ -13,11 +13,11 @@ from hearthwatch.domain.presence import RoomKind, presence_names
 from hearthwatch.domain.stays import Stays
 from hearthwatch.rhythm.places import places_of
 from hearthwatch.rhythm.stay_clocks import Clocks, SteadyStay, Track, read_clocks, steady_stays
-from hearthwatch.rules.findings import Finding, Verdict
+from hearthwatch.rules.findings import Finding, Ruling
 from hearthwatch.rules.limits import Limits, next_at
 from hearthwatch.rules.questions import Question
 
-MEMORY = DAY  # of stays before the first moment that is judged: longer than any limit
+TIMELINE_SPAN = DAY  # of stays before the first moment that is judged: longer than any limit
 
 
 class WatchStatus(NamedTuple):
@@ -117,7 +117,7 @@ class Situation:
         """Whether an alert of any of these kinds already stands."""
         return any(kind in kinds and kind not in self.limits.own.muted for kind in self.standing)
 
-    def found(self, kind: str) -> Verdict:
+    def found(self, kind: str) -> Ruling:
         """The verdict for a condition that holds, and has no facts but when it was first found."""
         since = self.standing[kind].since if kind in self.standing else self.seen
-        return Verdict(Finding(kind=kind, since=since, until=self.seen))
+        return Ruling(Finding(kind=kind, since=since, until=self.seen))

@@ -29,7 +29,7 @@ DB_A_DECADE = 30.0  # lost with each tenfold distance, indoors
 WALLS_DB = 4.0  # standard deviation between rooms, beyond what distance explains
 SPOT_DB = 1.5  # standard deviation between the spots of a room
 SWING_DB = (1.0, 3.0)  # of each hidden state from the mean
-MEMORY = (5 * SECOND, 40 * SECOND)  # over which the hidden state is forgotten
+FORGOTTEN_OVER = (5 * SECOND, 40 * SECOND)  # over which the hidden state is forgotten
 OUT_OF_RANGE_DBM = -200.0
 
 _LOCAL_BSSIDS = 0x02 << 40  # locally administered, so none belongs to a maker
@@ -94,7 +94,7 @@ def simulate_home(
         next_door,
         spots.astype(np.float32),
         rng.uniform(*SWING_DB, mean.shape).astype(np.float32),
-        rng.uniform(*MEMORY, mean.shape).astype(np.float32),
+        rng.uniform(*FORGOTTEN_OVER, mean.shape).astype(np.float32),
     )
 
 

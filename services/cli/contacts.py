@@ -22,7 +22,7 @@ ContactId = Annotated[int, typer.Argument(metavar="CONTACT", help="From `hearthw
 Hours = Annotated[
     str | None, typer.Option(help="When they are on duty: 20:00-08:00, sat,sun, 'mon-fri 9-17' or always.")
 ]
-Call = Annotated[
+CallNumber = Annotated[
     str | None, typer.Option(help="The number to ring if they leave an urgent alert unanswered.")
 ]
 Residents = Annotated[
@@ -38,7 +38,7 @@ def add_contact(
     url: Annotated[str, typer.Option("--url", "--to", prompt="Address", hide_input=True, help=ADDRESS)],
     team: Team = None,
     duty: Hours = None,
-    call: Call = None,
+    call: CallNumber = None,
     resident: Residents = None,
 ) -> None:
     """Add a contact, last in the team's order, and print their number.
@@ -82,7 +82,7 @@ def change_contact(
     name: str | None = None,
     url: Annotated[str, typer.Option("--url", "--to", help=ADDRESS)] = "",
     duty: Hours = None,
-    call: Call = None,
+    call: CallNumber = None,
     place: Annotated[str | None, typer.Option(help="In the order: 1 is told first.")] = None,
 ) -> None:
     """Change a contact. A new address must be tested again."""

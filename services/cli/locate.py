@@ -16,7 +16,7 @@ from hearthwatch.errors import InputError
 from hearthwatch.files.scans import read_scans
 from hearthwatch.files.writing import iso_times, write_estimates
 from hearthwatch.localization import locating
-from hearthwatch.localization.healing.stage import Mended
+from hearthwatch.localization.healing.stage import MendedSpan
 from hearthwatch.localization.method import Model, align, permille
 from hearthwatch.localization.methods import with_window
 from hearthwatch.localization.model_file import load_model
@@ -46,7 +46,7 @@ def locate(
         chunks = _of_this_home(
             scans, read_scans(with_bar(bars, scans), timezone, hints_of(column, date_order)), home
         )
-        mendings: list[Mended] = []
+        mendings: list[MendedSpan] = []
         task = bars.add_task("Locating", total=None)
         times, estimates = locating.locate(
             home,

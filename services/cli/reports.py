@@ -9,7 +9,7 @@ import rich.table
 from rich.console import Console
 
 from hearthwatch.errors import InputError
-from hearthwatch.evaluation.page import Table
+from hearthwatch.evaluation.page import ReportTable
 from hearthwatch.files.writing import write_atomically, write_rows
 
 _NAME_WIDTH = 12  # characters kept for the names that start the rows
@@ -30,7 +30,7 @@ def make_folder(folder: Path) -> None:
         raise InputError(f"cannot make the folder {folder}: {error.strerror}") from None
 
 
-def write_tables(folder: Path, tables: Iterable[Table]) -> None:
+def write_tables(folder: Path, tables: Iterable[ReportTable]) -> None:
     """A CSV for each table, named after its title, with numbers that any program reads as numbers."""
     for table in tables:
         header = [
@@ -48,7 +48,7 @@ def _plain_number(shown: str) -> str | None:
     return None if shown == "-" else shown.replace(",", "").removesuffix("%") or "0"
 
 
-def print_tables(tables: Iterable[Table]) -> None:
+def print_tables(tables: Iterable[ReportTable]) -> None:
     console = Console(markup=False, highlight=False, emoji=False)
     if not console.is_terminal:
         console.width = 200  # a file has no edge to fold at

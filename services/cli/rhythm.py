@@ -10,7 +10,7 @@ import typer
 from hearthwatch.domain.timezones import time_zone
 from hearthwatch.evaluation.day_table import day_rows
 from hearthwatch.evaluation.extra import require
-from hearthwatch.evaluation.page import Plot, Table, render
+from hearthwatch.evaluation.page import Plot, ReportTable, render
 from hearthwatch.evaluation.rhythm_report import rhythm_parts
 from hearthwatch.files.writing import write_atomically, write_rows
 
@@ -39,7 +39,7 @@ def rhythm(
     recordings = read_recordings(stays, zone, hints_of(column, date_order, kind, rows, entity))
     every_room = sorted({room for recording in recordings for room in recording.rooms})
     printed: list[dict[str, object]] = []
-    parts: list[Table | Plot] = []
+    parts: list[ReportTable | Plot] = []
     for path, recorded, rooms in recordings:
         with naming(path):
             days = day_rows(recorded, rooms, zone, every_room)

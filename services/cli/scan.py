@@ -18,7 +18,7 @@ from hearthwatch.clock import SECOND, wall_clock
 from hearthwatch.errors import InputError
 from hearthwatch.settings import read_settings
 
-from ..scanner.backlog import Backlog
+from ..scanner.backlog import UnsentScans
 from ..scanner.client import Client
 from ..scanner.device import take_scan
 
@@ -52,7 +52,7 @@ def scan(
         ):
             client = Client(
                 http,
-                Backlog(folder),
+                UnsentScans(folder),
                 partial(take_scan, wall_clock, interface),
                 wall_clock,
                 steady_clock=lambda: time.monotonic_ns() // 1_000_000,

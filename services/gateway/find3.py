@@ -20,30 +20,30 @@ from .limits import BYTES_PER_UNIT
 from .refusals import RefusalError
 
 # A body is read before its token is known, so it must be small and quick.
-MAX_BODY_BYTES = 64 * 1024  # one scan of 512 access points is 12 KiB
-BODY_SECONDS = 10
+MAX_FINGERPRINT_BYTES = 64 * 1024  # one scan of 512 access points is 12 KiB
+FINGERPRINT_SECONDS = 10
 
 ScannerRequest = Request[None, None, State]
 ScannerSocket = WebSocket[None, None, State]
-Answer = dict[str, bool | str]
+Find3Reply = dict[str, bool | str]
 Refuse = Callable[[Request[Any, Any, Any], Exception], Response[dict[str, str]]]
 
 
 @post("/data", status_code=200)
-async def data(request: ScannerRequest) -> Answer:
+async def data(request: ScannerRequest) -> Find3Reply:
     body = await _body(request)
     return await _accept(request, decode(FINGERPRINT, body), len(body))
 
 
 @post(["/learn", "/track"], status_code=200)
-async def older_data(request: ScannerRequest) -> Answer:
+async def older_data(request: ScannerRequest) -> Find3Reply:
     body = await _body(request)
     fingerprint = decode(OLDER_FINGERPRINT, body).fingerprint(learning="learn" in request.scope["path"])
     return await _accept(request, fingerprint, len(body))
 
 
 @post("/passive")
-async def passive() -> Answer:
+async def passive() -> Find3Reply:
     raise RefusalError(403, "route", "passive scanning records bystanders, so it is not accepted")
 
 
@@ -61,9 +61,9 @@ def find3_routes(refuse: Refuse) -> Router:
     """`refuse` is the gateway's own answer to an error, which is put in FIND3's words."""
     listening: dict[int, ScannerSocket] = {}  # one for each watch
 
-    def refuse_scanner(request: Request[Any, Any, Any], error: Exception) -> Response[Answer]:
+    def refuse_scanner(request: Request[Any, Any, Any], error: Exception) -> Response[Find3Reply]:
         refusal = refuse(request, error)
-        answer: Answer = {"success": False, "message": refusal.content["error"]}
+        answer: Find3Reply = {"success": False, "message": refusal.content["error"]}
         return Response(answer, status_code=refusal.status_code, headers=refusal.headers)
 
     @websocket("/ws")
@@ -93,21 +93,21 @@ def find3_routes(refuse: Refuse) -> Router:
         "/",
         route_handlers=[data, older_data, passive, ping, now, listen],
         exception_handlers=dict.fromkeys((RefusalError, InputError, HTTPException), refuse_scanner),
-        request_max_body_size=MAX_BODY_BYTES,
+        request_max_body_size=MAX_FINGERPRINT_BYTES,
     )
 
 
 async def _body(request: ScannerRequest) -> bytes:
     try:
-        body = await asyncio.wait_for(request.body(), BODY_SECONDS)
+        body = await asyncio.wait_for(request.body(), FINGERPRINT_SECONDS)
     except TimeoutError:
-        raise RefusalError(408, "timeout", f"the body took over {BODY_SECONDS} s to arrive") from None
+        raise RefusalError(408, "timeout", f"the body took over {FINGERPRINT_SECONDS} s to arrive") from None
     with suppress(InputError):  # so that a refusal is put down to its watch
         request.state.token = decode(FAMILY, body).token
     return body
 
 
-async def _accept(request: ScannerRequest, fingerprint: Fingerprint, size: int) -> Answer:
+async def _accept(request: ScannerRequest, fingerprint: Fingerprint, size: int) -> Find3Reply:
     intake: Intake = request.app.state.intake
     watch = await intake.directory.watch_for(fingerprint.family)
     intake.limits.admit(watch, 1 + size / BYTES_PER_UNIT)

@@ -26,7 +26,7 @@ from hearthwatch.topic import Carried, compact, make_one_row, pack
 
 from .batching import Batcher
 from .directory import Directory
-from .limits import SCANS_PER_UNIT, Limits
+from .limits import SCANS_PER_UNIT, RateLimits
 from .refusals import RefusalError, unavailable
 
 # A reading takes at most 420 bytes of JSON, so a message stays under Kafka's default limit of 1 MiB.
@@ -41,7 +41,7 @@ SCANS = Counter("hearthwatch_scans_accepted", "Scans in the uploads kept.")
 class Intake:
     def __init__(self, directory: Directory, batcher: Batcher, clock: Clock) -> None:
         self.directory = directory
-        self.limits = Limits()
+        self.limits = RateLimits()
         self.clock = clock
         self.batcher = batcher
         self._doubtful_until = 0.0

@@ -25,7 +25,7 @@ CLOSING_SECONDS = 1
 BATCH_BYTES = 512 * 1024  # half of what a broker takes by default
 KEYS_REMEMBERED = 250_000  # hashing a key takes as long as packing its upload does
 
-Record = tuple[bytes, bytes]  # a value, and its key
+KafkaRecord = tuple[bytes, bytes]  # a value, and its key
 
 
 class KafkaSink:
@@ -38,10 +38,10 @@ class KafkaSink:
         self._runner: asyncio.Runner | None = None
         self._producer: AIOKafkaProducer | None = None
 
-    def prepare(self, message: Carried) -> Record | Heartbeat:
+    def prepare(self, message: Carried) -> KafkaRecord | Heartbeat:
         return message if isinstance(message, Heartbeat) else (to_bytes(message), b"%d" % message.resident)
 
-    def write(self, items: Sequence[Record | Heartbeat]) -> None:
+    def write(self, items: Sequence[KafkaRecord | Heartbeat]) -> None:
         with self._in_use:
             if self._runner is None:
                 ensure_topic(self._settings)
@@ -61,7 +61,7 @@ class KafkaSink:
         closing.start()  # the caller's own event loop is running, and a write may be stuck
         closing.join(CLOSING_SECONDS)
 
-    async def _send(self, items: Sequence[Record | Heartbeat]) -> None:
+    async def _send(self, items: Sequence[KafkaRecord | Heartbeat]) -> None:
         topic = self._settings.kafka_topic
         async with asyncio.timeout(DELIVERY_SECONDS):
             producer = self._producer or await self._connect()
@@ -92,7 +92,9 @@ class KafkaSink:
                         runner.run(asyncio.wait_for(end(), CLOSING_SECONDS))
 
 
-def _by_lane(items: Sequence[Record | Heartbeat], lanes: int) -> dict[int, list[tuple[bytes, bytes | None]]]:
+def _by_lane(
+    items: Sequence[KafkaRecord | Heartbeat], lanes: int
+) -> dict[int, list[tuple[bytes, bytes | None]]]:
     """In their order. A heartbeat goes down every lane."""
     records: defaultdict[int, list[tuple[bytes, bytes | None]]] = defaultdict(list)
     for item in items:

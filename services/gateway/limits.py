@@ -1,4 +1,4 @@
-"""Limits on size, rate and memory, enforced as a body arrives."""
+"""RateLimits on size, rate and memory, enforced as a body arrives."""
 
 import asyncio
 import math
@@ -34,7 +34,7 @@ async def _ignore(watch: Watch, body: bytes) -> None:
     pass
 
 
-class Limits:
+class RateLimits:
     def __init__(self) -> None:
         self._held = 0
         self._paid_until: dict[int, float] = {}  # by watch: the generic cell rate algorithm

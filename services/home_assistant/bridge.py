@@ -14,7 +14,7 @@ from hearthwatch.clock import DAY, SECOND
 from hearthwatch.settings import Settings
 from hearthwatch.store.alerts.alerts import find_alert
 from hearthwatch.store.connection import Connection
-from hearthwatch.store.people.logins import Team
+from hearthwatch.store.people.logins import KeyedTeam
 from hearthwatch.store.reports import sharing
 from hearthwatch.store.reports.overview import ResidentNow
 
@@ -45,7 +45,7 @@ class _Shown:
 
 class Bridge:
     def __init__(
-        self, mqtt: MqttConnection, settings: Settings, team: Team, our_keys: Collection[str]
+        self, mqtt: MqttConnection, settings: Settings, team: KeyedTeam, our_keys: Collection[str]
     ) -> None:
         """`our_keys` are those of all this installation's teams, since another may have been shown before."""
         self._mqtt, self._team, self._our_keys = mqtt, team, our_keys

@@ -17,7 +17,7 @@ LANE_ORDER = ("bedroom", "bathroom", "kitchen", "living", "other", "unknown", "a
 
 
 @dataclass(frozen=True, slots=True)
-class Lane:
+class PlaceRow:
     """One place has a lane of its own, so that no colour needs to be told from another."""
 
     label: str
@@ -33,7 +33,7 @@ class ActogramRow:
     bars: str
 
 
-def lanes(spans: Sequence[Span], start: int, end: int) -> list[Lane]:
+def lanes(spans: Sequence[Span], start: int, end: int) -> list[PlaceRow]:
     def lane_of(span: Span) -> tuple[int, str, str]:
         return LANE_ORDER.index(span.kind), span.presence, span.kind
 
@@ -48,7 +48,7 @@ def lanes(spans: Sequence[Span], start: int, end: int) -> list[Lane]:
     for (_, presence, kind), group in groupby(sorted(spans, key=lane_of), lane_of):
         own = list(group)
         total = sum(span.end - span.start for span in own)
-        found.append(Lane(place(presence, kind), kind, total, "".join(map(bar, own))))
+        found.append(PlaceRow(place(presence, kind), kind, total, "".join(map(bar, own))))
     return found
 
 

@@ -35,7 +35,7 @@ class Lately(NamedTuple):
 class OneDay(NamedTuple):
     date: date
     spans: list[Span]
-    lanes: list[charts.Lane]
+    lanes: list[charts.PlaceRow]
     marks: dict[int, float]
     values: Values
     reason: str

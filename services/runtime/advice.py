@@ -20,44 +20,44 @@ _PRIVATE_NAMES = (
 )  # the last is Tailscale's
 
 
-class Finding(NamedTuple):
+class Diagnosis(NamedTuple):
     verdict: Literal["ok", "warning", "problem"]  # with a problem, residents are not being watched over
     text: str
     remedy: str = ""
 
 
-def unheard_failures(settings: Settings) -> Iterator[Finding]:
+def unheard_failures(settings: Settings) -> Iterator[Diagnosis]:
     if settings.heartbeat_url is None:
-        yield Finding(
+        yield Diagnosis(
             "warning",
             "If this machine dies or loses its connection, nobody will be told.",
             "Set HEARTHWATCH_HEARTBEAT_URL to a check at a service that alerts when calls stop.",
         )
 
 
-def exposure(settings: Settings) -> Iterator[Finding]:
+def exposure(settings: Settings) -> Iterator[Diagnosis]:
     if settings.public_url is None:
-        yield Finding(
+        yield Diagnosis(
             "warning",
             "Pairing codes and the links in alerts work only on this machine.",
             "Set HEARTHWATCH_PUBLIC_URL; docs/operators/remote-access.md shows how.",
         )
     if settings.host not in _LOOPBACK and not settings.base_url.startswith("https://"):
-        yield Finding(
+        yield Diagnosis(
             "warning",
             "Scans, tokens and passwords cross the network unencrypted.",
             "Put TLS in front of Hearthwatch; docs/operators/remote-access.md shows how.",
         )
     mqtt = urlsplit(settings.mqtt_url or "")
     if mqtt.scheme == "mqtt" and mqtt.hostname not in _LOOPBACK:
-        yield Finding(
+        yield Diagnosis(
             "warning",
             "Residents' rooms and alerts reach the MQTT broker unencrypted.",
             "Start HEARTHWATCH_MQTT_URL with mqtts://; docs/operators/home-assistant.md shows how.",
         )
 
 
-def care_watch_obstacle(settings: Settings) -> Finding | None:
+def care_watch_obstacle(settings: Settings) -> Diagnosis | None:
     """Why a care watch cannot reach this server, if the settings show that."""
     if settings.watch_endpoint is None:
         why, remedy = "it does not listen for them", "Set HEARTHWATCH_WATCH_PORT"
@@ -68,7 +68,7 @@ def care_watch_obstacle(settings: Settings) -> Finding | None:
     else:
         return None
     text = f"Care watches cannot reach this server from the mobile network: {why}."
-    return Finding("problem", text, f"{remedy}; docs/operators/care-watches.md shows how.")
+    return Diagnosis("problem", text, f"{remedy}; docs/operators/care-watches.md shows how.")
 
 
 def is_public(name: str) -> bool:

@@ -24,13 +24,13 @@ from hearthwatch.text.watch_troubles import describe_trouble
 from ..home_assistant.mqtt import connect_mqtt
 from ..home_assistant.run import shared_team
 from . import systemd
-from .advice import Finding, care_watch_obstacle, exposure, is_public
+from .advice import Diagnosis, care_watch_obstacle, exposure, is_public
 from .broker import has_private_broker, with_private_broker
 from .database import has_database, running_database
 from .platform import READY_SECONDS, is_ready
 
 SPARE_BYTES = 3 * 10**9  # PostgreSQL's write-ahead log alone may take two thirds of this
-CLOCK_TOLERANCE = 30 * SECOND
+SERVER_CLOCK_TOLERANCE = 30 * SECOND
 WATCHES_NAMED = 20
 LAG_MESSAGES = 50_000  # half a minute of 100,000 residents' uploads
 
@@ -42,7 +42,7 @@ _SET_ASIDE = {
 }
 
 
-def examine(settings: Settings, clock: Clock) -> Iterator[Finding]:
+def examine(settings: Settings, clock: Clock) -> Iterator[Diagnosis]:
     """It changes nothing, though it starts a private database for as long as it looks at it."""
     yield from _misspelt_settings()
     yield from _data_folder(settings)
@@ -52,33 +52,35 @@ def examine(settings: Settings, clock: Clock) -> Iterator[Finding]:
     yield from _care_watch_port(settings)
     yield from exposure(settings)
     if settings.database_url is None and not systemd.is_installed():
-        yield Finding("warning", "It will not start again after a power cut.", "Run `hearthwatch autostart`.")
+        yield Diagnosis(
+            "warning", "It will not start again after a power cut.", "Run `hearthwatch autostart`."
+        )
 
 
-def _misspelt_settings() -> Iterator[Finding]:
+def _misspelt_settings() -> Iterator[Diagnosis]:
     known = Settings.__struct_encode_fields__
     for name in sorted(given_settings().keys() - known):
         for meant in difflib.get_close_matches(name, known, n=1, cutoff=0.92):
-            yield Finding("warning", f"{name} is not a setting, and is ignored.", f"Did you mean {meant}?")
+            yield Diagnosis("warning", f"{name} is not a setting, and is ignored.", f"Did you mean {meant}?")
 
 
-def _data_folder(settings: Settings) -> Iterator[Finding]:
+def _data_folder(settings: Settings) -> Iterator[Diagnosis]:
     folder = settings.data_folder
     for path in (folder / name for name in (SETTINGS_FILE, "database.json", "broker.json", "logs")):
         if path.exists() and path.stat().st_mode & 0o077:
-            yield Finding("warning", f"{path} is open to other users.", f"Run `chmod go= {path}`.")
+            yield Diagnosis("warning", f"{path} is open to other users.", f"Run `chmod go= {path}`.")
     if folder.exists() and (free := shutil.disk_usage(folder).free) < SPARE_BYTES:
-        yield Finding(
+        yield Diagnosis(
             "problem",
             f"Only {decimal(free)} is free for {folder}, and a full disk stops monitoring.",
             "Make room, or lower HEARTHWATCH_RETENTION_DAYS.",
         )
 
 
-def _database(settings: Settings, clock: Clock) -> Iterator[Finding]:
+def _database(settings: Settings, clock: Clock) -> Iterator[Diagnosis]:
     if not has_database(settings):
         remedy = f"If your data is elsewhere, set HEARTHWATCH_HOME. {_START}"
-        yield Finding("problem", f"There is no database in {settings.data_folder}.", remedy)
+        yield Diagnosis("problem", f"There is no database in {settings.data_folder}.", remedy)
         return
     with ExitStack() as stack:
         try:
@@ -87,15 +89,15 @@ def _database(settings: Settings, clock: Clock) -> Iterator[Finding]:
             remedy = f"Read {settings.data_folder / 'logs/database.log'}, and restart Hearthwatch."
             if settings.database_url:
                 remedy = "Start or restart the server, or correct HEARTHWATCH_DATABASE_URL."
-            yield Finding("problem", f"The database cannot be used: {error}", remedy)
+            yield Diagnosis("problem", f"The database cannot be used: {error}", remedy)
             return
         db = stack.enter_context(connect(url))
         yield from _server(db, clock)
         applied = applied_versions(db)
         if applied - migrations().keys():
-            yield Finding("problem", "The database was made by a newer release.", "Upgrade Hearthwatch.")
+            yield Diagnosis("problem", "The database was made by a newer release.", "Upgrade Hearthwatch.")
         elif applied != migrations().keys():
-            yield Finding(
+            yield Diagnosis(
                 "problem", "The database's tables are not up to date.", "Run `hearthwatch migrate`."
             )
         else:
@@ -103,61 +105,63 @@ def _database(settings: Settings, clock: Clock) -> Iterator[Finding]:
             yield from _home_assistant(db, settings)
 
 
-def _server(db: Connection, clock: Clock) -> Iterator[Finding]:
-    yield Finding(
+def _server(db: Connection, clock: Clock) -> Iterator[Diagnosis]:
+    yield Diagnosis(
         "ok", f"The database answers ({'TimescaleDB' if has_timescale(db) else 'plain PostgreSQL'})."
     )
     if unsafe := ", ".join(diagnosis.unsafe_settings(db)):
-        yield Finding("problem", "A power cut would lose accepted scans.", f"Turn on PostgreSQL's {unsafe}.")
-    if (apart := abs(diagnosis.server_time(db) - clock())) > CLOCK_TOLERANCE:
+        yield Diagnosis(
+            "problem", "A power cut would lose accepted scans.", f"Turn on PostgreSQL's {unsafe}."
+        )
+    if (apart := abs(diagnosis.server_time(db) - clock())) > SERVER_CLOCK_TOLERANCE:
         text = f"The database's clock and this machine's are {apart // SECOND} s apart."
-        yield Finding("problem", text, "Set both by NTP.")
+        yield Diagnosis("problem", text, "Set both by NTP.")
 
 
-def _monitoring(db: Connection, now: int) -> Iterator[Finding]:
+def _monitoring(db: Connection, now: int) -> Iterator[Diagnosis]:
     for sentence in watchdog.warnings(db, now):
         if "HEARTHWATCH_" in sentence:
-            yield Finding("warning", sentence, "Set it, and restart Hearthwatch.")
+            yield Diagnosis("warning", sentence, "Set it, and restart Hearthwatch.")
         else:
-            yield Finding(
+            yield Diagnosis(
                 "problem", sentence, "Read the services' messages, and docs/operators/operations.md."
             )
     for reason, count in diagnosis.unprotected_residents(db).items():
-        yield Finding(
+        yield Diagnosis(
             "problem", f"Residents for whom {reason}: {count}.", "The portal's first page names them."
         )
     yield from _watches(db, now)
     if count := diagnosis.failing_contacts(db):
-        yield Finding(
+        yield Diagnosis(
             "warning", f"Contacts who cannot be reached: {count}.", "See `hearthwatch contact list`."
         )
     for reason, count in diagnosis.set_aside_since(db, now - DAY).items():
         remedy = _SET_ASIDE.get(reason, "The table set_aside has each one, with what was wrong.")
-        yield Finding("warning", f"Messages set aside in the last day as `{reason}`: {count}.", remedy)
+        yield Diagnosis("warning", f"Messages set aside in the last day as `{reason}`: {count}.", remedy)
 
 
-def _watches(db: Connection, now: int) -> Iterator[Finding]:
+def _watches(db: Connection, now: int) -> Iterator[Diagnosis]:
     troubles = sorted(watch_troubles(db, now), key=lambda trouble: not trouble.stops_monitoring)
     for trouble in troubles[:WATCHES_NAMED]:
         text, remedy = describe_trouble(trouble, now)
         level: Literal["problem", "warning"] = "problem" if trouble.stops_monitoring else "warning"
-        yield Finding(level, f"Resident {trouble.resident_id}: {text}", remedy)
+        yield Diagnosis(level, f"Resident {trouble.resident_id}: {text}", remedy)
     if more := len(troubles[WATCHES_NAMED:]):
-        yield Finding("warning", f"More notes on watches: {more:,}.", "Each resident's page has theirs.")
+        yield Diagnosis("warning", f"More notes on watches: {more:,}.", "Each resident's page has theirs.")
 
 
-def _home_assistant(db: Connection, settings: Settings) -> Iterator[Finding]:
+def _home_assistant(db: Connection, settings: Settings) -> Iterator[Diagnosis]:
     if settings.mqtt_url:
         try:
             team_id = shared_team(db, settings)
             with connect_mqtt(settings):
-                yield Finding("ok", f"The MQTT broker answers, for team {team_id}.")
+                yield Diagnosis("ok", f"The MQTT broker answers, for team {team_id}.")
         except InputError as error:
             remedy = "Check the broker and the HEARTHWATCH_MQTT… settings."
-            yield Finding("problem", f"Home Assistant is not being updated: {error}.", remedy)
+            yield Diagnosis("problem", f"Home Assistant is not being updated: {error}.", remedy)
 
 
-def _kafka(settings: Settings) -> Iterator[Finding]:
+def _kafka(settings: Settings) -> Iterator[Diagnosis]:
     remedy = "Check the brokers and the HEARTHWATCH_KAFKA… settings."
     if settings.kafka is None:
         if not has_private_broker(settings):
@@ -166,32 +170,34 @@ def _kafka(settings: Settings) -> Iterator[Finding]:
     try:
         lags = consumer_lag(settings)
     except InputError as error:
-        yield Finding("problem", f"Hearthwatch {error}", remedy)
+        yield Diagnosis("problem", f"Hearthwatch {error}", remedy)
         return
     if not lags:
-        yield Finding("problem", f"Kafka has no topic {settings.kafka_topic}.", "Run `hearthwatch migrate`.")
+        yield Diagnosis(
+            "problem", f"Kafka has no topic {settings.kafka_topic}.", "Run `hearthwatch migrate`."
+        )
     elif (waiting := sum(lags.values())) > LAG_MESSAGES:
-        yield Finding("problem", f"{waiting:,} messages wait in Kafka.", "Start a processor, or one more.")
+        yield Diagnosis("problem", f"{waiting:,} messages wait in Kafka.", "Start a processor, or one more.")
     else:
-        yield Finding("ok", f"Kafka answers. Messages waiting: {waiting:,}.")
+        yield Diagnosis("ok", f"Kafka answers. Messages waiting: {waiting:,}.")
 
 
-def _gateway(settings: Settings) -> Iterator[Finding]:
+def _gateway(settings: Settings) -> Iterator[Diagnosis]:
     if settings.public_url is not None:
         try:
             httpx.get(f"{settings.base_url}/readyz", timeout=READY_SECONDS).raise_for_status()
         except httpx.HTTPError as error:
             why = error.response.status_code if isinstance(error, httpx.HTTPStatusError) else error
             remedy = "Check the name, the proxy and its certificate." if is_ready(settings) else _START
-            yield Finding("problem", f"Watches cannot upload to {settings.base_url}: {why}", remedy)
+            yield Diagnosis("problem", f"Watches cannot upload to {settings.base_url}: {why}", remedy)
             return
     elif not is_ready(settings):
-        yield Finding("problem", f"Nothing accepts uploads at {settings.base_url}.", _START)
+        yield Diagnosis("problem", f"Nothing accepts uploads at {settings.base_url}.", _START)
         return
-    yield Finding("ok", f"Uploads are accepted at {settings.base_url}.")
+    yield Diagnosis("ok", f"Uploads are accepted at {settings.base_url}.")
 
 
-def _care_watch_port(settings: Settings) -> Iterator[Finding]:
+def _care_watch_port(settings: Settings) -> Iterator[Diagnosis]:
     """It can only try from here, so the last word is a watch's, on the portal's set-up page."""
     if settings.watch_endpoint is None:
         return
@@ -204,10 +210,10 @@ def _care_watch_port(settings: Settings) -> Iterator[Finding]:
             reached = probe.getpeername()[0]
     except OSError as error:
         remedy = "Let that TCP port through the router and the firewall." if is_ready(settings) else _START
-        yield Finding("problem", f"Care watches cannot connect to {name} port {port}: {error}", remedy)
+        yield Diagnosis("problem", f"Care watches cannot connect to {name} port {port}: {error}", remedy)
         return
     if is_public(reached):
-        yield Finding("ok", f"Care watches can connect to {name} port {port}.")
+        yield Diagnosis("ok", f"Care watches can connect to {name} port {port}.")
     else:
         text = f"From here {name} leads to the private address {reached}, which care watches cannot reach."
-        yield Finding("warning", text, "Check that it leads to a public one from outside.")
+        yield Diagnosis("warning", text, "Check that it leads to a public one from outside.")

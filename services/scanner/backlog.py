@@ -17,7 +17,7 @@ _SUFFIX = ".v1.json"
 log = logging.getLogger(__name__)
 
 
-class Backlog:
+class UnsentScans:
     """Files are numbered, not dated, so that their order outlives a change of the clock."""
 
     def __init__(self, folder: Path, max_bytes: int = MAX_BYTES) -> None:

@@ -12,7 +12,7 @@ from hearthwatch.clock import MINUTE, SECOND, Clock, to_datetime
 from hearthwatch.errors import InputError
 from hearthwatch.protocols.messages import Receipt, Scan, Upload, encode
 
-from .backlog import Backlog
+from .backlog import UnsentScans
 
 SPACING = SECOND  # at least, between scans
 FIRST_RETRY = 5 * SECOND
@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 @dataclass(slots=True)
 class Client:
     http: httpx.Client  # with the server's address and the watch's token
-    backlog: Backlog
+    backlog: UnsentScans
     take_scan: Callable[[], Scan | None]
     clock: Clock  # the time of day
     steady_clock: Clock  # never set back

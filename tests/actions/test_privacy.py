@@ -46,7 +46,7 @@ from hearthwatch.simulator import (
     simulate_uploads,
 )
 from hearthwatch.store import tables
-from hearthwatch.store.alerts import outbox
+from hearthwatch.store.alerts import job_failures, outbox
 from hearthwatch.store.alerts.alert_links import issue_link
 from hearthwatch.store.connection import connect
 from hearthwatch.store.people import audit, care_watches, circles, households, personal_data, privacy, watches
@@ -55,6 +55,7 @@ from hearthwatch.store.people.resident_notes import add_note
 from hearthwatch.store.people.responder_details import ResponderDetails, save_responder_details
 from hearthwatch.store.people.watch_commands import queue_command
 from hearthwatch.store.scans import models, survey_runs, surveys, watch_refusals
+from hearthwatch.store.scans.stays import add_live_stays
 
 pytestmark = pytest.mark.caregivers
 
@@ -121,6 +122,8 @@ def live(db, resident):
     care_watches.record_links(db, [care_watches.WatchLink(watch, True, NOW, None)])
     watch_refusals.record(db, [watch_refusals.Refused(watch, "rate", "too much", 1, NOW)])
     survey_runs.begin_guided_run(db, watch, 0, 0, 1)
+    add_live_stays(db, [(resident, NOW, NOW + 1, 0)])
+    job_failures.record_failures(db, "days", [resident], NOW)
     queue_command(db, resident, WatchCommand.REPORT, NOW)
     alert = lifecycle.raise_alert(db, resident, "long_stay", "urgent", "In the bathroom.", START, NOW)
     issue_link(db, alert, contact, NOW)

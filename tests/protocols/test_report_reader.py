@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from hearthwatch.clock import DAY, HOUR, MINUTE, SECOND, to_millis
 from hearthwatch.domain.positions import Position
 from hearthwatch.protocols.device_reports import DeviceReport
-from hearthwatch.protocols.report_reader import BURST, OUTDOORS, ReportReader
+from hearthwatch.protocols.report_reader import ASKED_BURST, OUTDOORS, ReportReader
 from tests.family import NOON
 
 HEARD = {"02:00:00:00:00:0a": -50}
@@ -65,7 +65,7 @@ def test_a_watch_that_was_taken_off_is_worn_again_once_it_reports_unasked(read):
     read.reader.set_worn(False, NOON)
     read.reader.expect_burst(NOON + HOUR)
     assert read(NOON + HOUR + SECOND).entry.worn is False
-    assert read(NOON + HOUR + BURST + SECOND).entry.worn is None
+    assert read(NOON + HOUR + ASKED_BURST + SECOND).entry.worn is None
 
 
 def test_a_fix_without_wifi_is_outdoors_unless_it_is_where_wifi_was_heard(read):

@@ -36,7 +36,7 @@ class Replacement(NamedTuple):
     gain_db: int
 
 
-class Mended(NamedTuple):
+class MendedSpan(NamedTuple):
     since: int
     replacements: list[Replacement]
 
@@ -85,14 +85,14 @@ def unless_lost(estimates: Estimates, lost: NDArray[np.bool_] | None) -> Estimat
     return estimates
 
 
-def mended(state: bytes) -> Mended | None:
+def mended(state: bytes) -> MendedSpan | None:
     """What a state says of new access points that surely stand in for old ones, if any do."""
     if not state or (healing := _decode(state)).healed_at is None:
         return None
     stand_ins = np.frombuffer(healing.stand_ins, STAND_IN)
     sure = stand_ins["confirmed"] | (healing.inquiry is not None and healing.inquiry.vouched)
     found = [Replacement(column, key, gain) for key, column, gain, _ in stand_ins[sure].tolist()]
-    return Mended(healing.healed_at, sorted(found)) if found else None
+    return MendedSpan(healing.healed_at, sorted(found)) if found else None
 
 
 def _fresh(radio: RadioMap) -> Healing:

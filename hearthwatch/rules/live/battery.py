@@ -4,7 +4,7 @@ from zoneinfo import ZoneInfo
 
 from msgspec.structs import replace
 
-from hearthwatch.rules.findings import ALL_WELL, Finding, Verdict
+from hearthwatch.rules.findings import ALL_WELL, Finding, Ruling
 from hearthwatch.rules.timeline import Situation
 from hearthwatch.text.phrases import time_of
 
@@ -12,16 +12,16 @@ LOW = 15  # per cent: a few hours are left
 RECHARGED = 30  # well above, so that a wavering gauge makes one alert
 
 
-def judge(situation: Situation) -> Verdict:
+def judge(situation: Situation) -> Ruling:
     watch, seen, standing = situation.timeline.watch, situation.seen, situation.standing.get("battery")
     per_cent = None if watch.battery is None else round(100 * watch.battery)
     if watch.charging or (per_cent or 0) >= RECHARGED:
         return ALL_WELL
     if standing:
-        return Verdict(replace(standing, until=seen))
+        return Ruling(replace(standing, until=seen))
     if per_cent is None or per_cent > LOW:
         return ALL_WELL
-    return Verdict(Finding(kind="battery", since=seen, until=seen, amount=per_cent))
+    return Ruling(Finding(kind="battery", since=seen, until=seen, amount=per_cent))
 
 
 def words(finding: Finding, zone: ZoneInfo) -> str:

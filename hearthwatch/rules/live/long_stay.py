@@ -3,13 +3,13 @@
 from zoneinfo import ZoneInfo
 
 from hearthwatch.rhythm.places import MOSTLY, NOT_WORN
-from hearthwatch.rules.findings import Finding, Verdict
+from hearthwatch.rules.findings import Finding, Ruling
 from hearthwatch.rules.overdue import ON_THE_FLOOR, judge_stay
 from hearthwatch.rules.timeline import Situation
 from hearthwatch.text.phrases import length, limit_set, no_response, time_of, usual_length, where
 
 
-def judge(situation: Situation) -> Verdict:
+def judge(situation: Situation) -> Ruling:
     return judge_stay(situation, "long_stay")
 
 

@@ -4,22 +4,22 @@ from zoneinfo import ZoneInfo
 
 from hearthwatch.clock import MINUTE
 from hearthwatch.domain.presence import AWAY
-from hearthwatch.rules.findings import ALL_WELL, Finding, Verdict
+from hearthwatch.rules.findings import ALL_WELL, Finding, Ruling
 from hearthwatch.rules.timeline import Situation
 from hearthwatch.text.phrases import time_of
 
 OUT_AT_NIGHT = 10 * MINUTE  # twice a router's restart, during which only the neighbours are heard
 
 
-def judge(situation: Situation) -> Verdict:
+def judge(situation: Situation) -> Ruling:
     clocks, standing = situation.clocks, situation.standing.get("night_exit")
     already_found = standing and clocks.start <= standing.found_at
     if clocks.presence != AWAY or not (already_found or situation.is_night(clocks.start)):
         return ALL_WELL
     to_go = OUT_AT_NIGHT - (clocks.last_there - clocks.start)
     if to_go > 0:
-        return Verdict(None, situation.seen + to_go)
-    return Verdict(Finding(kind="night_exit", since=clocks.start, until=situation.seen))
+        return Ruling(None, situation.seen + to_go)
+    return Ruling(Finding(kind="night_exit", since=clocks.start, until=situation.seen))
 
 
 def words(finding: Finding, zone: ZoneInfo) -> str:

@@ -4,7 +4,7 @@ from zoneinfo import ZoneInfo
 
 from hearthwatch.clock import DAY, MINUTE
 from hearthwatch.rhythm.places import IN_BEDROOM
-from hearthwatch.rules.findings import ALL_WELL, Finding, Verdict
+from hearthwatch.rules.findings import ALL_WELL, Finding, Ruling
 from hearthwatch.rules.timeline import Situation
 from hearthwatch.text.phrases import STILL_LEARNING, limit_set, time_of
 from hearthwatch.text.quantities import count
@@ -12,7 +12,7 @@ from hearthwatch.text.quantities import count
 BACK_IN_BED = 30 * MINUTE  # ends an episode, after which the count starts again
 
 
-def judge(situation: Situation) -> Verdict:
+def judge(situation: Situation) -> Ruling:
     limits, clocks, seen = situation.limits, situation.clocks, situation.seen
     if not situation.is_night(seen):
         return ALL_WELL
@@ -32,7 +32,7 @@ def judge(situation: Situation) -> Verdict:
         own_limit=limits.own.night_moves,
     )
     dawn = situation.next_at(limits.night_until, seen)
-    return Verdict(finding, min(dawn, clocks.start + BACK_IN_BED) if clocks.place == IN_BEDROOM else dawn)
+    return Ruling(finding, min(dawn, clocks.start + BACK_IN_BED) if clocks.place == IN_BEDROOM else dawn)
 
 
 def words(finding: Finding, zone: ZoneInfo) -> str:

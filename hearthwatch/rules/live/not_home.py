@@ -5,7 +5,7 @@ from zoneinfo import ZoneInfo
 from hearthwatch.clock import DAY, MINUTE
 from hearthwatch.domain.presence import AWAY
 from hearthwatch.rhythm.profile import EVENING_ENDS
-from hearthwatch.rules.findings import ALL_WELL, Finding, Verdict
+from hearthwatch.rules.findings import ALL_WELL, Finding, Ruling
 from hearthwatch.rules.timeline import Situation
 from hearthwatch.text.phrases import limit_set, time_of
 from hearthwatch.text.quantities import clock_time
@@ -14,7 +14,7 @@ LATE_ERRAND = 60 * MINUTE  # allowed to whoever leaves about that time or after 
 NOON = 12 * 60  # minutes; a time to be home before this is on the morning after
 
 
-def judge(situation: Situation) -> Verdict:
+def judge(situation: Situation) -> Ruling:
     clocks, limits, standing = situation.clocks, situation.limits, situation.standing.get("not_home")
     if clocks.presence != AWAY or (not standing and situation.is_told(("night_exit", "long_stay"))):
         return ALL_WELL
@@ -22,9 +22,9 @@ def judge(situation: Situation) -> Verdict:
     already_found = standing and clocks.start <= standing.found_at and standing.own_limit == own_limit
     due = expected_home(situation)
     if due > clocks.last_there and not already_found:
-        return Verdict(None, situation.seen + due - clocks.last_there)
+        return Ruling(None, situation.seen + due - clocks.last_there)
     usual = limits.home_by if limits.learned and own_limit is None else None
-    return Verdict(
+    return Ruling(
         Finding(kind="not_home", since=clocks.start, until=situation.seen, usual=usual, own_limit=own_limit)
     )
 

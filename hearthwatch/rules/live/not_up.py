@@ -3,14 +3,14 @@
 from zoneinfo import ZoneInfo
 
 from hearthwatch.domain.presence import OFF_WRIST
-from hearthwatch.rules.findings import Finding, Verdict
+from hearthwatch.rules.findings import Finding, Ruling
 from hearthwatch.rules.overdue import judge_stay
 from hearthwatch.rules.timeline import Situation
 from hearthwatch.text.phrases import limit_set, no_response, time_of, where
 from hearthwatch.text.quantities import clock_time
 
 
-def judge(situation: Situation) -> Verdict:
+def judge(situation: Situation) -> Ruling:
     return judge_stay(situation, "not_up")
 
 

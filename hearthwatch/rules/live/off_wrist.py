@@ -2,13 +2,13 @@
 
 from zoneinfo import ZoneInfo
 
-from hearthwatch.rules.findings import Finding, Verdict
+from hearthwatch.rules.findings import Finding, Ruling
 from hearthwatch.rules.overdue import judge_stay
 from hearthwatch.rules.timeline import Situation
 from hearthwatch.text.phrases import length, time_of, usual_length
 
 
-def judge(situation: Situation) -> Verdict:
+def judge(situation: Situation) -> Ruling:
     return judge_stay(situation, "off_wrist")
 
 

@@ -2,11 +2,11 @@
 
 from zoneinfo import ZoneInfo
 
-from hearthwatch.rules.findings import ALL_WELL, Finding, Verdict
+from hearthwatch.rules.findings import ALL_WELL, Finding, Ruling
 from hearthwatch.rules.timeline import Situation
 
 
-def judge(situation: Situation) -> Verdict:
+def judge(situation: Situation) -> Ruling:
     return situation.found("recalibrate") if situation.timeline.watch.radio_changed else ALL_WELL
 
 

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from hearthwatch.clock import HOUR, MINUTE
 from hearthwatch.domain.segmenting import SLOWEST_CADENCE
 from hearthwatch.rhythm.places import IN_BATHROOM, IN_BEDROOM, NO_DATA, NOT_WORN, OUT_OF_HOME
-from hearthwatch.rules.findings import ALL_WELL, NEXT_SCAN, Finding, Verdict
+from hearthwatch.rules.findings import ALL_WELL, NEXT_SCAN, Finding, Ruling
 from hearthwatch.rules.live.not_home import expected_home
 from hearthwatch.rules.timeline import Excuses, Situation
 from hearthwatch.text.phrases import length, limit_set, time_of, usual_length, where
@@ -22,14 +22,14 @@ UP_AT_NIGHT = "up at night"  # the details of findings
 STILL_SENDING = "still sending"
 
 
-def judge(situation: Situation) -> Verdict:
+def judge(situation: Situation) -> Ruling:
     seen, now, watch = situation.seen, situation.now, situation.timeline.watch
     standing, own_limit = situation.standing.get("silence"), situation.limits.own_stay(NO_DATA)
     # In the past only gaps matter, and not the one that is left by setting a slow clock right.
     if not situation.is_present and (seen == now or "clock" in situation.standing):
         return ALL_WELL
     if standing and seen <= standing.since and standing.own_limit == own_limit:
-        return Verdict(replace(standing, until=now), NEXT_SCAN)
+        return Ruling(replace(standing, until=now), NEXT_SCAN)
     cadence, up_at_night = watch.cadence or SLOWEST_CADENCE, _was_up_at_night(situation)
     least = LOST_AT_NIGHT if up_at_night else _allowed(situation)
     allowed = min(max(least, (2 if up_at_night else MISSED_BURSTS) * cadence), LONGEST_SILENCE)
@@ -37,7 +37,7 @@ def judge(situation: Situation) -> Verdict:
     if now < due:
         # Scans that only continue the stay bring no new look, though they may show a faster watch, or night.
         sooner = (seen + least, situation.next_at(situation.limits.night_from, seen) + LOST_AT_NIGHT)
-        return Verdict(None, min([due, *(time for time in sooner if time > now)]))
+        return Ruling(None, min([due, *(time for time in sooner if time > now)]))
     unusable = watch.sending_unusable and situation.is_present
     finding = Finding(
         kind="silence",
@@ -48,7 +48,7 @@ def judge(situation: Situation) -> Verdict:
         own_limit=own_limit,
         detail=STILL_SENDING if unusable else UP_AT_NIGHT if up_at_night else None,
     )
-    return Verdict(finding, NEXT_SCAN)
+    return Ruling(finding, NEXT_SCAN)
 
 
 def _was_up_at_night(situation: Situation) -> bool:

@@ -52,7 +52,7 @@ _RENEW = """
 
 
 @dataclass(frozen=True, slots=True)
-class Team:
+class KeyedTeam:
     id: int
     name: str
     key: str  # random and lasting: no team of another installation has it, whatever its name or number
@@ -65,7 +65,7 @@ class Login:
     password: str = field(repr=False)
 
 
-def keyed_teams(db: Connection) -> list[Team]:
+def keyed_teams(db: Connection) -> list[KeyedTeam]:
     db.execute("INSERT INTO team_keys (team_id) SELECT id FROM teams ON CONFLICT DO NOTHING")
     rows = db.execute(
         """
@@ -73,10 +73,10 @@ def keyed_teams(db: Connection) -> list[Team]:
         FROM teams t JOIN team_keys k ON k.team_id = t.id ORDER BY t.id
         """
     )
-    return [Team(*row) for row in rows]
+    return [KeyedTeam(*row) for row in rows]
 
 
-def renew_login(db: Connection, team: Team) -> Login:
+def renew_login(db: Connection, team: KeyedTeam) -> Login:
     """Create the team's login, or put it back as it should be, with a new password."""
     with db.transaction():
         _close_to_strangers(db)

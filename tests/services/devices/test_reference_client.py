@@ -11,7 +11,7 @@ from hearthwatch.errors import InputError
 from hearthwatch.protocols.messages import UPLOAD, Receipt, Scan, encode
 from hearthwatch.services.cli.main import load
 from hearthwatch.services.cli.scan import checked_address
-from hearthwatch.services.scanner.backlog import DISK_BLOCK, Backlog
+from hearthwatch.services.scanner.backlog import DISK_BLOCK, UnsentScans
 from hearthwatch.services.scanner.client import Client
 from hearthwatch.services.scanner.device import dbm_of, take_scan
 from hearthwatch.store.scans import surveys
@@ -115,11 +115,11 @@ def test_a_scan_reports_the_devices_own_battery(nmcli, tmp_path):
 
 
 def test_a_full_backlog_drops_its_oldest_and_a_damaged_file_blocks_nothing(tmp_path):
-    backlog = Backlog(tmp_path, max_bytes=3 * DISK_BLOCK)
+    backlog = UnsentScans(tmp_path, max_bytes=3 * DISK_BLOCK)
     for time in range(5):
         backlog.add([Scan(to_datetime(time), {})])
     min(tmp_path.iterdir()).write_text("{")
-    scans, files = Backlog(tmp_path).oldest()
+    scans, files = UnsentScans(tmp_path).oldest()
     assert ([to_millis(scan.time) for scan in scans], files) == ([3, 4], 3)
 
 
@@ -143,7 +143,7 @@ def run_for_minutes(minutes, answers, folder):
     http = httpx.Client(base_url="http://127.0.0.1", transport=httpx.MockTransport(answer))
     with pytest.raises(KeyboardInterrupt):
         Client(
-            http, Backlog(folder), lambda: Scan(to_datetime(now), {}), lambda: now, lambda: now, sleep
+            http, UnsentScans(folder), lambda: Scan(to_datetime(now), {}), lambda: now, lambda: now, sleep
         ).run()
     return tries, kept
 

@@ -11,7 +11,7 @@ import pytest
 from playwright.sync_api import expect
 
 from hearthwatch.actions.signing_in import first_run_link
-from hearthwatch.clock import HOUR, MINUTE, wall_clock
+from hearthwatch.clock import HOUR, MINUTE, to_datetime, wall_clock
 from hearthwatch.domain.scans import Scans
 from hearthwatch.domain.stays import Stays
 from hearthwatch.services.runtime.platform import running_platform
@@ -89,7 +89,7 @@ def test_from_an_empty_system_to_an_acknowledged_alert(
         carer.page.goto(f"{settings.base_url}/residents/1/setup")
         carer.sees("Set-up is complete", "set-up-done")
 
-        send(scans_in("bathroom", wall_clock() - 100 * MINUTE, wall_clock()))
+        send(scans_in("bathroom", wall_clock() - 100 * MINUTE, to_datetime, wall_clock()))
         catch_up(db, wall_clock(), settings)
         carer.press("Residents")
         carer.sees("Needs someone now", "triage")
@@ -142,9 +142,10 @@ def pair_a_watch(carer, settings, db):
 
     def send(scans):
         [(_, body)] = simulate_uploads(scans, scans_per_upload=len(scans))
+        upload = json.loads(body) | {"sent": to_datetime(wall_clock()).isoformat()}  # its clock is right
         headers = {"Authorization": f"Bearer {token}"}
         return (
-            httpx.post(url, content=body, headers=headers, timeout=180, trust_env=False)
+            httpx.post(url, json=upload, headers=headers, timeout=180, trust_env=False)
             .raise_for_status()
             .json()
         )
