@@ -78,7 +78,7 @@ def server_url(tmp_path_factory):
 @pytest.fixture(scope="session")
 def template(server_url):
     """A migrated database to copy, shared with other test runs of the same migrations."""
-    name = "template_" + hashlib.sha256(b"".join(migrations().values())).hexdigest()[:16]
+    name = "template_" + hashlib.sha256(repr(migrations()).encode()).hexdigest()[:16]
     with connect(server_url) as admin:
         admin.execute("SELECT pg_advisory_lock(hashtext('template'))")
         if not admin.execute("SELECT FROM pg_database WHERE datname = %s", (name,)).rowcount:
