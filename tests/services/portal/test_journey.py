@@ -89,7 +89,7 @@ def test_from_an_empty_system_to_an_acknowledged_alert(
         carer.page.goto(f"{settings.base_url}/residents/1/setup")
         carer.sees("Set-up is complete", "set-up-done")
 
-        send(scans_in("bathroom", wall_clock() - 100 * MINUTE, to_datetime, wall_clock()))
+        send(scans_in("bathroom", wall_clock() - 100 * MINUTE, wall_clock()))
         catch_up(db, wall_clock(), settings)
         carer.press("Residents")
         carer.sees("Needs someone now", "triage")
