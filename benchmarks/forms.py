@@ -50,7 +50,7 @@ FORMS = {
     "/team/second-factor": {"required": ""},
     "/team/{account_id:int}/role": {"role": "administrator"},
     "/team/{account_id:int}/revoke": {},
-    "/alerts/{alert_id:int}": {"answer": "resolve"},
+    "/alerts/{alert_id:int}": {"answer": "resolve", "anyway": "yes"},
     "/contacts": {"name": "Kim", "address": ADDRESS, "residents": "everyone"},
     "/contacts/hours": {"time_zone": "Europe/Paris", "digest": "09:00"},
     "/people/{person_id:int}": {"name": "Kim", "from": "08:00", "until": "20:00", "day_monday": "on"},

@@ -1,49 +1,28 @@
 """The daily job: settled stays to nights and days, each reviewed against earlier ones, and their alerts."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from datetime import date, timedelta
-from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 import numpy as np
 
 from hearthwatch.alerts import lifecycle
+from hearthwatch.alerts.daily_alerts import Reviewed, bring_alerts_up_to_date, spells_of
 from hearthwatch.clock import to_datetime
 from hearthwatch.domain.presence import NOT_ROOMS
 from hearthwatch.pipeline.fault_isolation import JobOutcome, work_through
 from hearthwatch.rhythm.daily_kinds import DAILY_TITLES
-from hearthwatch.rhythm.days import LOOK_BACK, Day, day_bounds, measure_day
-from hearthwatch.rhythm.review import Review, night_ends_at, review_day, review_night
+from hearthwatch.rhythm.days import LOOK_BACK, day_bounds, measure_day
+from hearthwatch.rhythm.review import night_ends_at, review_day, review_night
 from hearthwatch.rhythm.summary import HISTORY_DAYS
-from hearthwatch.store.alerts import alerts
-from hearthwatch.store.alerts.alerts import Episode
 from hearthwatch.store.alerts.checks import ask_for_checks
+from hearthwatch.store.alerts.episodes import episodes_of
 from hearthwatch.store.connection import Connection, allow_slow_transaction, join_by_key
 from hearthwatch.store.reports import days
 from hearthwatch.store.reports.days import Backlog, Closed, History, Wanted
 
 DAYS_PER_TRANSACTION = 250  # settling waits for these residents meanwhile
-FOR_EVER = 2**62
-
-
-class Reviewed(NamedTuple):
-    start: int
-    end: int
-    paused: bool
-    day: Day
-    review: Review
-
-
-@dataclass(slots=True)
-class Spell:
-    """An episode, as the days now show it."""
-
-    kind: str
-    message: str
-    began_at: int
-    raised_at: int
-    ended_at: int | None = None
 
 
 def close_days(db: Connection, now: int) -> JobOutcome:
@@ -84,14 +63,14 @@ def _close(db: Connection, resident_ids: Sequence[int], now: int) -> None:
             [_row(resident_id, one) for resident_id, one in each],
             [(resident_id, one.day.date, one.review.summary) for resident_id, one in each],
         )
-        episodes = alerts.episodes_of(db, resident_ids, since=min(one.start for _, one in each))
+        episodes = episodes_of(db, resident_ids, since=min(one.start for _, one in each))
         for backlog in backlogs:
             resident_id = backlog.resident_id
             if found := reviewed[resident_id]:
                 closed = (episode for episode in episodes[resident_id] if episode.began_at < found[-1].end)
                 known = [episode for episode in closed if episode.kind in DAILY_TITLES]
-                spells = [spell for spell in _spells(found, known) if spell.kind not in backlog.muted]
-                _bring_alerts_up_to_date(db, resident_id, spells, known, now)
+                spells = [spell for spell in spells_of(found, known) if spell.kind not in backlog.muted]
+                bring_alerts_up_to_date(db, resident_id, spells, known, now)
     days.mark_closed(db, [_closed(backlog, reviewed[backlog.resident_id]) for backlog in backlogs])
     ask_for_checks(db, [(resident_id, None) for resident_id in resident_ids])  # their limits have moved
 
@@ -187,54 +166,3 @@ def _row(resident_id: int, one: Reviewed) -> dict[str, object]:
         "flagged": bool(review.anomalies),
         "reason": review.reason,
     }
-
-
-def _spells(found: Sequence[Reviewed], known: Sequence[Episode]) -> list[Spell]:
-    """The episodes of these days, with those that were going on when they began."""
-    spells = [
-        Spell(episode.kind, episode.message, episode.began_at, episode.began_at)
-        for episode in known
-        if episode.began_at < found[0].start < (episode.ended_at or FOR_EVER)
-    ]
-    for one in found:
-        for spell in spells:
-            if spell.ended_at is None and spell.kind in one.review.ended:
-                spell.ended_at = one.end
-        new = (anomaly for anomaly in one.review.anomalies if anomaly.new)
-        spells += [Spell(anomaly.kind, anomaly.message, one.start, one.end) for anomaly in new]
-    return spells
-
-
-def _bring_alerts_up_to_date(
-    db: Connection, resident_id: int, spells: Sequence[Spell], known: Sequence[Episode], now: int
-) -> None:
-    """A late scan can move an episode by a day or two, so one that overlaps an alert needs no other."""
-    for spell in spells:
-        ends = [episode.ended_at for episode in known if _overlap(spell, episode)]
-        ended_too_soon = spell.ended_at is None and None not in ends
-        if not ends or ended_too_soon:
-            resumed_at = max(filter(None, ends), default=None)
-            lifecycle.raise_alert(
-                db,
-                resident_id,
-                spell.kind,
-                "digest",
-                spell.message,
-                resumed_at or spell.began_at,
-                now,
-                raised_at=resumed_at or spell.raised_at,
-                ended_at=spell.ended_at,
-            )
-    for episode in known:
-        if episode.ended_at is None:
-            ends = [spell.ended_at for spell in spells if _overlap(spell, episode)]
-            if None not in ends:  # it is over, or late scans have shown that it never was
-                lifecycle.end(db, episode.alert_id, max(filter(None, ends), default=episode.began_at), now)
-
-
-def _overlap(spell: Spell, episode: Episode) -> bool:
-    return (
-        spell.kind == episode.kind
-        and spell.began_at < (episode.ended_at or FOR_EVER)
-        and episode.began_at < (spell.ended_at or FOR_EVER)
-    )

@@ -3,7 +3,8 @@
 from hearthwatch.alerts import lifecycle
 from hearthwatch.pipeline.fault_isolation import JobOutcome
 from hearthwatch.rules.live import unchecked
-from hearthwatch.store.alerts import alerts, job_failures, outbox
+from hearthwatch.store.alerts import job_failures, outbox
+from hearthwatch.store.alerts.episodes import holding_alerts
 from hearthwatch.store.alerts.outbox import OPERATOR
 from hearthwatch.store.alerts.watchdog import read_watchdog
 from hearthwatch.store.connection import Connection
@@ -26,5 +27,5 @@ def note_outcome(db: Connection, job: str, outcome: JobOutcome, now: int) -> Non
                 )
                 title = "Hearthwatch: a resident is not protected"
                 outbox.queue_notice(db, [OPERATOR], title, news, now, resident_id)
-        for resident_id in runs.keys() - alerts.holding(db, "unchecked").keys() if job == "live" else ():
+        for resident_id in runs.keys() - holding_alerts(db, "unchecked").keys() if job == "live" else ():
             lifecycle.raise_alert(db, resident_id, "unchecked", "urgent", unchecked.MESSAGE, now, now)

@@ -9,8 +9,7 @@ from hearthwatch.alerts.escalation import REOPEN_AFTER, SYSTEM
 from hearthwatch.clock import HOUR
 from hearthwatch.rules.findings import Finding
 from hearthwatch.rules.registry import RULES, describe, is_urgent
-from hearthwatch.store.alerts import alerts
-from hearthwatch.store.alerts.alerts import Episode
+from hearthwatch.store.alerts.episodes import Episode, episodes_of, keep_facts, take_back
 from hearthwatch.store.connection import Connection
 
 LONGEST_QUIET = 12 * HOUR  # after an alert is resolved while it holds; each time doubles the wait up to this
@@ -34,7 +33,7 @@ def reconcile(db: Connection, judged: Sequence[Judged], now: int) -> None:
     earliest = min(
         (time for one in judged for time in (one.start, *(f.since for f in one.findings))), default=now
     )
-    episodes = alerts.episodes_of(db, [one.resident_id for one in judged], since=earliest)
+    episodes = episodes_of(db, [one.resident_id for one in judged], since=earliest)
     for one in judged:
         known = [episode for episode in episodes[one.resident_id] if episode.kind in RULES]
         findings = [finding for finding in one.findings if finding.kind not in one.muted]
@@ -56,10 +55,10 @@ def _is_of(finding: Finding, episode: Episode, before: Sequence[Finding]) -> boo
 def _update(db: Connection, one: Judged, episode: Episode, shown: Sequence[Finding], now: int) -> None:
     if episode.ended_at is not None:
         if not shown and episode.untold and episode.raised_at >= one.start:
-            alerts.take_back(db, episode.alert_id)  # a gap in a backlog, which later scans have filled
+            take_back(db, episode.alert_id)  # a gap in a backlog, which later scans have filled
     elif shown:
         latest = shown[-1]
-        alerts.keep_facts(db, episode.alert_id, latest, describe(latest, one.zone))
+        keep_facts(db, episode.alert_id, latest, describe(latest, one.zone))
         if latest.ended_at is not None:
             lifecycle.end(db, episode.alert_id, latest.ended_at, now)
         elif is_urgent(latest) and episode.resolved_at is not None:

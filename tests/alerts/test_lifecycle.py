@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from hearthwatch.actions import contacts
 from hearthwatch.actions.actor import Actor, operator
+from hearthwatch.actions.answering import answer_alert
 from hearthwatch.alerts import lifecycle
 from hearthwatch.clock import DAY, HOUR, MINUTE
 from hearthwatch.errors import InputError
@@ -118,7 +119,7 @@ def test_a_resolved_alert_keeps_who_when_and_why_and_is_never_sent_again(
 def test_a_note_that_is_too_long_changes_nothing(db, family, noon):
     alert = family.alert(noon)
     with pytest.raises(InputError, match="longer than 2000"):
-        lifecycle.resolve(db, alert, "Anna", noon, "x" * 2001)
+        answer_alert(db, operator(noon), alert, "resolve", "x" * 2001)
     assert alerts.find_alert(db, alert).state == "open"
 
 

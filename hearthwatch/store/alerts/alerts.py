@@ -1,8 +1,7 @@
 """Alerts, and the events of their lives."""
 
 from collections import defaultdict
-from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from zoneinfo import ZoneInfo
 
 import msgspec
@@ -12,20 +11,6 @@ from hearthwatch.domain.alerts import CALLED_OFF, Alert, AlertEvent
 from hearthwatch.rules.findings import Finding
 from hearthwatch.rules.registry import describe
 from hearthwatch.store.connection import Connection
-
-
-@dataclass(frozen=True, slots=True)
-class Episode:
-    alert_id: int
-    kind: str
-    message: str
-    began_at: int
-    ended_at: int | None
-    raised_at: int
-    resolved_at: int | None
-    resolutions: int  # how often it has been resolved
-    untold: bool  # it was found late, and no digest has carried it yet
-
 
 _FACTS = msgspec.json.Decoder(Finding)
 
@@ -229,15 +214,6 @@ def mark_reopened(db: Connection, alert_id: int, now: int) -> None:
     )
 
 
-def keep_facts(db: Connection, alert_id: int, facts: Finding, message: str) -> None:
-    query = "UPDATE alerts SET facts = %s::jsonb, message = %s WHERE id = %s"
-    db.execute(query, (msgspec.json.encode(facts).decode(), message, alert_id))
-
-
-def take_back(db: Connection, alert_id: int) -> None:
-    db.execute("DELETE FROM alerts WHERE id = %s", (alert_id,))
-
-
 def mark_digested(db: Connection, now: int) -> dict[int, set[int]]:
     """Put what has waited for this morning in its team's digest, and return each team's residents in it."""
     rows = db.execute(
@@ -271,28 +247,3 @@ def events_of(db: Connection, alert_id: int) -> list[AlertEvent]:
     return cursor.execute(
         "SELECT to_millis(at), what, who, note FROM alert_events WHERE alert_id = %s ORDER BY id", (alert_id,)
     ).fetchall()
-
-
-def episodes_of(
-    db: Connection, resident_ids: Collection[int], since: int | None = None
-) -> defaultdict[int, list[Episode]]:
-    """Each resident's alerts whose conditions still hold, or ended after `since`; oldest first."""
-    rows = db.execute(
-        """SELECT resident_id, id, kind, message, to_millis(began_at), to_millis(ended_at),
-                  to_millis(raised_at), to_millis(resolved_at),
-                  (SELECT count(*) FROM alert_events WHERE alert_id = a.id AND what = 'resolved'),
-                  found_late AND digested_at IS NULL
-           FROM alerts a WHERE resident_id = ANY(%s) AND (ended_at IS NULL OR ended_at > from_millis(%s))
-           ORDER BY began_at""",
-        (list(resident_ids), since),
-    )
-    found: defaultdict[int, list[Episode]] = defaultdict(list)
-    for resident_id, *episode in rows:
-        found[resident_id].append(Episode(*episode))
-    return found
-
-
-def holding(db: Connection, kind: str) -> dict[int, int]:
-    """Each resident for whom a condition of this kind holds, and its alert."""
-    query = "SELECT resident_id, id FROM alerts WHERE ended_at IS NULL AND kind = %s"
-    return dict(db.execute(query, (kind,)).fetchall())

@@ -33,6 +33,7 @@ WELL = replace(
     cadence_ms=MINUTE,
     battery=0.8,
     charging=False,
+    sure=True,
 )
 PROMPT = Conduct(delay=5000, heard_outside=True, night_coverage=0.98)
 STALE = {"presence": "no_data", "kind": "no_data", "since": None, "last_scan_at": NOW - 12 * HOUR}
@@ -51,6 +52,7 @@ def at(kind):
         (at("bathroom"), "In the bathroom since 09:50."),
         (at("away"), "Out of the home since 09:50."),
         (at("off_wrist"), "Not wearing the watch since 09:50."),
+        ({"sure": False}, "Probably in the kitchen, since 09:50."),
         (STALE, "No news since yesterday 22:00; last in the kitchen."),
         ({"last_presence": None, "last_kind": None}, "The room is not known yet."),
     ],
