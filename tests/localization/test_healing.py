@@ -60,7 +60,7 @@ def test_new_routers_are_matched_to_the_old_with_their_gains_and_rooms_stay_righ
 
 
 def test_a_grid_of_more_places_than_any_home_has_is_not_healed():
-    survey = simulate_survey(simulate_home(rooms=60, access_points=10), 15)
+    survey = simulate_survey(simulate_home(rooms=80, access_points=10), 15)
     changed = with_new_routers(survey.scans, survey.scans.access_points[:3], 0, 0, 0)
     assert followed(train(survey), changed)[1].healing == b""
 

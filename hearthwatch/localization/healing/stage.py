@@ -24,7 +24,7 @@ from hearthwatch.localization.method import (
 from hearthwatch.localization.tracker import Tracker
 from hearthwatch.localization.tracker.radio_map import RadioMap
 
-MOST_SPOTS = 600  # fifty rooms; matching in a research grid of points would take hundreds of megabytes
+MOST_SPOTS = 600  # 75 rooms; matching in a research grid of points would take hundreds of megabytes
 LOST_PROBABILITY = 0.5  # nominal: the answer comes from a rule
 
 _decode, _encode = msgspec.msgpack.Decoder(Healing).decode, msgspec.msgpack.Encoder().encode
