@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hearthwatch.domain.entries import Entries
-from hearthwatch.domain.evidence import SCORED, Evidence, weigh
+from hearthwatch.domain.evidence import SCORED, TAKEN_OFF, VOUCHES, Evidence, weigh
 from hearthwatch.domain.segmenting import segment_entries
 from hearthwatch.domain.worn_watch import ABSENT_AFTER, Following, each_entry, follow, is_alone
 from hearthwatch.pipeline.live_estimates import LiveEstimator
@@ -40,6 +40,10 @@ def advance(
         estimates += found
     else:  # a place is not carried on while the model is failing
         presence = None if state.radio_changed and state.model_id is None else _NO_PRESENCES
+    if sender.newest_model_id is None and evidence.marks.item(-1) & (VOUCHES | TAKEN_OFF) == VOUCHES:
+        # It is being worn, and before the survey no room can take the place of `off_wrist`.
+        state.presence, state.since, state.stay_state = None, None, b""
+        return estimates, []
     if presence is None:
         return estimates, []
 

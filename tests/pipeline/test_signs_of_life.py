@@ -63,6 +63,18 @@ def test_a_sign_of_life_before_any_scan_claims_no_place(db):
     assert to_millis(home.state("newest_at")) == REST + 5 * MINUTE
 
 
+@pytest.mark.parametrize("rssi", [None, {"02:00:00:00:00:01": -50}], ids=["a sign of life", "a scan"])
+def test_a_watch_put_back_on_before_the_survey_is_no_longer_off_the_wrist(db, rssi):
+    home, heard = move_in(db), {"rssi": rssi} if rssi else {}
+    deliver(db, [sign(home, 0, worn=False)])
+    assert home.state("presence") == OFF_WRIST
+    for later in (sign(home, 1, worn=True, **heard), sign(home, 2, **heard), sign(home, 3)):
+        deliver(db, [later])
+        assert (home.state("presence"), home.state("since")) == (None, None)
+    deliver(db, [sign(home, 4, worn=False)])
+    assert (home.state("presence"), to_millis(home.state("since"))) == (OFF_WRIST, REST + 4 * MINUTE)
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_settled_stays_do_not_depend_on_the_order_of_arrival(db, seed):
     model, scans = simulated()
