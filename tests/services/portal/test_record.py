@@ -17,7 +17,8 @@ def test_a_list_is_a_look_at_those_on_it_and_at_nobody_else(site, team):
     robin, zoe = team.ids["resident_id"], households.add_resident(site.db, team.ids["home_id"], "Zoe")
     for path in ("/?find=zoe", "/alerts", "/api/v1/alerts"):
         team.caregiver.read(path)
-    assert looks_at(site, team, zoe) == ["viewed the list of residents"]
+    # Zoe has no alert, but the page of alerts offers her name as a filter.
+    assert looks_at(site, team, zoe) == ["viewed the list of residents", "viewed the list of alerts"]
     assert looks_at(site, team, robin) == ["viewed the list of alerts", "read the list of alerts by the API"]
 
 
