@@ -14,7 +14,9 @@ from hearthwatch.store.migrations import applied_versions, migrations
 from tests.releases.record import EMAIL, PASSWORD, live_through, readings, rooms_since
 
 
-@pytest.mark.parametrize("path", sorted(Path(__file__).parent.glob("schema-*.zip")), ids=lambda path: path.stem)
+@pytest.mark.parametrize(
+    "path", sorted(Path(__file__).parent.glob("schema-*.zip")), ids=lambda path: path.stem
+)
 def test_a_releases_data_reads_the_same_and_monitoring_carries_on_from_it(new_database, path, caplog):
     with ZipFile(path) as archive:
         facts = json.loads(archive.read("facts.json"))
