@@ -109,8 +109,7 @@ class Platform:
 
 
 @contextmanager
-def running_platform(db, settings, webhook):
-    platform = Platform(db, settings, webhook)
+def with_gateway(platform, settings):
     with TestClient(create_app(settings, lambda: platform.now)) as platform.client:
         platform.client.headers["Authorization"] = f"Bearer {platform.home.token}"
         eventually(lambda: platform.client.get("/readyz").status_code == 200)

@@ -7,8 +7,8 @@ from msgspec.structs import replace
 
 from hearthwatch.clock import MINUTE
 from hearthwatch.domain.presence import UNKNOWN
-from hearthwatch.rhythm.places import IN_BATHROOM, MOSTLY, NOT_WORN, UNSURVEYED
-from hearthwatch.rhythm.stay_clocks import FLICKER
+from hearthwatch.rhythm.places import IN_BATHROOM, MOSTLY, NO_DATA, NOT_WORN, UNSURVEYED
+from hearthwatch.rhythm.stay_clocks import FLICKER, Clocks
 from hearthwatch.rules.findings import ALL_WELL, NEVER, Finding, Ruling
 from hearthwatch.rules.limits import RESTING_PLACES
 from hearthwatch.rules.timeline import Situation
@@ -47,7 +47,7 @@ def judge_stay(situation: Situation, kind: str) -> Ruling:
             found = _finding(situation, kind, reading) if due <= reading.until else None
             look_again = min(look_again, situation.seen + due - reading.until)
     if standing and _still_stands(situation, standing):
-        found = found if found and standing.place in (None, found.place) else standing
+        found = found if found and standing.place in (None, found.place) else _carried_on(standing, clocks)
     if found is None:
         return Ruling(None, look_again)
     next_door = found.presence != clocks.latest  # the main room may soon be another
@@ -114,6 +114,14 @@ def _still_stands(situation: Situation, standing: Finding) -> bool:
     """Only moving, or a caregiver's new limit, calls off an alarm. A limit learned meanwhile does not."""
     same_limit = standing.own_limit == _own_limit(situation, standing.kind, standing.place)
     return same_limit and _there_since(situation, standing.presence) <= standing.found_at
+
+
+def _carried_on(standing: Finding, clocks: Clocks) -> Finding:
+    """After minutes in another room it is only the main room's clock that runs, and the words must say so."""
+    in_a_room = standing.place is not None and standing.place < NO_DATA and standing.detail is None
+    if in_a_room and clocks.start > standing.found_at:
+        return replace(standing, place=MOSTLY + (standing.place or 0))
+    return standing
 
 
 def _there_since(situation: Situation, presence: int | None) -> int:

@@ -11,7 +11,7 @@ from hearthwatch.clock import MINUTE
 from hearthwatch.domain.access_points import access_point_name
 from hearthwatch.protocols.care_watch.commands import CONTENTS, WatchCommand
 from hearthwatch.services.runtime.ports import free_port, is_listening
-from tests.platform import at, running_platform, scans_in
+from tests.platform import Platform, at, scans_in, with_gateway
 from tests.waiting import eventually
 from tests.wrist import DEVICE_ID, Wrist, report
 
@@ -48,9 +48,10 @@ class Wearer:
 @pytest.fixture
 def wearer(db, settings, webhook):
     settings = replace(settings, watch_port=free_port())
-    with running_platform(db, settings, webhook) as platform:
-        db.execute("UPDATE watches SET revoked_at = paired_at")
-        pair_care_watch(db, platform.actor, platform.id, DEVICE_ID)
+    platform = Platform(db, settings, webhook)
+    db.execute("UPDATE watches SET revoked_at = paired_at")
+    pair_care_watch(db, platform.actor, platform.id, DEVICE_ID)
+    with with_gateway(platform, settings):
         eventually(lambda: is_listening(settings.watch_port))
         with ExitStack() as stack:
             yield Wearer(platform, lambda: stack.enter_context(Wrist(settings.watch_port)))

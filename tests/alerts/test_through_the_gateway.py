@@ -11,13 +11,13 @@ from hearthwatch.clock import DAY, HOUR, MINUTE, SECOND
 from hearthwatch.services.portal.wording import whereabouts
 from hearthwatch.simulator import Watch, simulate_scans
 from hearthwatch.store.reports import overview
-from tests.platform import FIRST, HOME, MIDNIGHT, at, running_platform, scans_in
+from tests.platform import FIRST, HOME, MIDNIGHT, Platform, at, scans_in, with_gateway
 from tests.rhythm.diary import Diary
 
 
 @pytest.fixture
 def platform(db, settings, webhook):
-    with running_platform(db, settings, webhook) as platform:
+    with with_gateway(Platform(db, settings, webhook), settings) as platform:
         yield platform
 
 

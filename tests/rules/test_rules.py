@@ -80,6 +80,7 @@ def test_a_few_minutes_next_door_do_not_call_off_an_alarm():
     resident = Resident()
     resident.check((BATHROOM, 0, 55))
     assert resident.check((BATHROOM, 0, 60), (BEDROOM, 60, 70)) == []
+    assert resident.words().startswith("Mostly in the bathroom")
     assert resident.check((BATHROOM, 0, 60), (BEDROOM, 60, 70), (KITCHEN, 70, 74)) == ["-long_stay"]
 
 

@@ -324,3 +324,15 @@ def test_one_home_is_learned_at_a_time_and_other_pages_answer_meanwhile(site, te
     for _ in range(2):
         assert "It has finished" in words(team.administrator.submit(team.path(RESIDENT + "/survey/train")))
     assert all("already learning" in page for page in said)
+
+
+def test_a_residents_page_leads_with_an_urgent_alert_and_shows_a_condition_that_has_none(site, team):
+    def headline():
+        return team.caregiver.get(team.path(RESIDENT)).text.split("card headline")[1].split("</section>")[0]
+
+    assert "In Robin." in headline()
+    team.caregiver.submit(team.path("/alerts/{alert_id}"), answer="resolve", anyway="yes")
+    assert "In Robin." not in headline()
+    query = "UPDATE whereabouts SET concern = 'Still there.' WHERE resident_id = %s"
+    site.db.execute(query, (team.ids["resident_id"],))
+    assert "Still there." in headline()
