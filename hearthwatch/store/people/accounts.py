@@ -80,7 +80,7 @@ def accounts_with(db: Connection, email: str) -> list[Account]:
 
 
 def list_accounts(db: Connection, team_id: int | None = None) -> list[Account]:
-    return _select(db, "WHERE t.id = coalesce(%s, t.id) ORDER BY t.name, standing, a.name", team_id)
+    return _select(db, "WHERE t.id = coalesce(%s, t.id) ORDER BY t.name, standing, a.name, a.id", team_id)
 
 
 def any_administrator_can_sign_in(db: Connection) -> bool:

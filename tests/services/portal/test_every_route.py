@@ -136,6 +136,11 @@ def ready_for(site, route):
     return team
 
 
+def cookies_set(answer):
+    """The cookies of an answer without their expiry dates, which follow the clock."""
+    return [re.sub(r"expires=[^;]*", "", cookie) for cookie in answer.headers.get_list("set-cookie")]
+
+
 @each(GUARDED)
 def test_a_team_can_use_it_on_its_own_and_each_change_is_recorded(site, route):
     team = ready_for(site, route)
@@ -157,7 +162,7 @@ def test_a_form_that_is_sent_again_gets_its_first_answer_and_changes_nothing(sit
     before = everything(site.db)
     again = team.administrator.send(sent.request)
     assert (again.status_code, again.headers["location"]) == (303, sent.headers["location"])
-    assert again.headers.get_list("set-cookie") == sent.headers.get_list("set-cookie")
+    assert cookies_set(again) == cookies_set(sent)
     assert everything(site.db) == before
 
 
