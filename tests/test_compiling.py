@@ -3,6 +3,9 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
+
+import pytest
 
 PROGRAM = """
 import sys, hearthwatch
@@ -40,3 +43,26 @@ def test_a_kernel_runs_where_nothing_can_be_cached(tmp_path):
     folders = dict.fromkeys(["NUMBA_CACHE_DIR", "XDG_CACHE_HOME", "HOME"], str(nowhere))
     command = [sys.executable, "-B", "-c", PROGRAM, tmp_path]
     assert subprocess.check_output(command, env=os.environ | folders).split() == [b"55", b"0"]
+
+
+ESTIMATE = """
+import sys, zlib
+from hearthwatch.localization.locating import locate
+from tests.household import simulated
+model, scans = simulated(method=sys.argv[1])
+for settled in (False, True):
+    print(zlib.crc32(locate(model, [scans], settled=settled)[1].probability.tobytes()))
+"""
+
+
+@pytest.mark.parametrize("method", ["tracker", "hmm"])
+def test_a_fresh_kernel_and_its_cached_copy_estimate_alike_to_the_last_bit(method, tmp_path):
+    command, environment = (
+        [sys.executable, "-c", ESTIMATE, method],
+        os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)},
+    )
+    fresh, cached = (
+        subprocess.check_output(command, env=environment, cwd=Path(__file__).parents[1]) for _ in range(2)
+    )
+    assert list(tmp_path.rglob("*.nbc"))
+    assert fresh == cached

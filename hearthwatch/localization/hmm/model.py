@@ -196,7 +196,7 @@ def _score_windows(
             scores[window, room] = _log_ratio(log_probability[own], best[own])
 
 
-@kernel(fastmath={"reassoc"})  # the order of adding is then the compiler's, but always the same
+@kernel(fastmath={"reassoc"}, forceinline=True)  # the compiler orders the adding; inlined, it does so once
 def _log_ratio(log_probability: Floats, log_divisor: Floats) -> np.float32:
     total = np.float32(0)
     for i in range(len(log_probability)):

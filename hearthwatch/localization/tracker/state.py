@@ -73,6 +73,7 @@ def step(function: _Function, **more: Any) -> _Function:
     options: dict[str, Any] = {
         "error_model": "numpy",
         "fastmath": {"afn", "arcp", "contract", "nsz", "reassoc"},  # or no sum could be vectorised
+        "forceinline": True,  # or a fresh kernel and a cached one call copies that round differently
         "no_cpython_wrapper": True,
         "no_cfunc_wrapper": True,
     }
