@@ -72,9 +72,8 @@ def _close(db: Connection, resident_ids: Sequence[int], now: int) -> None:
                 spells = [spell for spell in spells_of(found, known) if spell.kind not in backlog.muted]
                 bring_alerts_up_to_date(db, resident_id, spells, known, now)
     days.mark_closed(db, [_closed(backlog, reviewed[backlog.resident_id]) for backlog in backlogs])
-    ask_for_checks(
-        db, [(resident_id, None) for resident_id, found in reviewed.items() if found]
-    )  # new limits
+    # A reviewed day brings new limits.
+    ask_for_checks(db, [(resident_id, None) for resident_id, found in reviewed.items() if found])
 
 
 def _judge_nights(db: Connection, resident_ids: Sequence[int], now: int) -> None:

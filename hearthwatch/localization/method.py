@@ -75,7 +75,7 @@ class Readings:
 class Estimates:
     """One answer for each of n scans."""
 
-    presence: NDArray[np.int16]  # (n,) see `hearthwatch.presence`
+    presence: NDArray[np.int16]  # (n,) see `hearthwatch.domain.presence`
     probability: NDArray[np.float32]  # (n,) of that presence
     scores: NDArray[np.float32]  # (n, r) each room's probability
     radio_changed: NDArray[np.bool_]  # (n,) the model no longer fits the home: it needs a new survey

@@ -67,9 +67,8 @@ def _train(db: Connection, home_id: int, clock: Clock, method: str) -> Trained:
     survey = surveys.read_survey(db, households.home(db, home_id).id)
     if versions := models.versions(db, home_id):
         refuse_mixed_survey(survey, versions[-1].created_at)
-    numbers = [
-        households.ensure_room(db, home_id, room) for room in survey.rooms
-    ]  # before one can be renamed
+    # Before training, during which a room may be renamed.
+    numbers = [households.ensure_room(db, home_id, room) for room in survey.rooms]
     model = methods.train(survey, method)
     quality = assess(survey, partial(methods.train, method=method))
     return Trained(

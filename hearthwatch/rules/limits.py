@@ -93,9 +93,8 @@ def limits_of(stored_profile: bytes | None, own: Tuning) -> Limits:
     _, learned, rested, _, *scalars, stay_steps, usual_steps, home_by = read_profile(stored_profile).item()
     bedtime, rise, up_from, up_by, lie_in, night_from, night_until, night_moves, usual_moves = scalars
     up_by = _minutes(own.up_by, up_by)
-    exact = (
-        own.up_by is not None or own.stay_minutes is not None
-    )  # a limit for the day must not end the night
+    # A limit for the day must not end the night.
+    exact = own.up_by is not None or own.stay_minutes is not None
     return Limits(
         learned=learned,
         rested=rested,

@@ -30,7 +30,7 @@ class _Reading(NamedTuple):
 
 
 def judge_stay(situation: Situation, kind: str) -> Ruling:
-    """The verdict of `long_stay`, `not_up` or `off_wrist`."""
+    """The ruling of `long_stay`, `not_up` or `off_wrist`."""
     clocks, standing = situation.clocks, situation.standing.get(kind)
     resting = clocks.place in RESTING_PLACES
     if not standing and (

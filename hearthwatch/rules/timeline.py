@@ -118,6 +118,6 @@ class Situation:
         return any(kind in kinds and kind not in self.limits.own.muted for kind in self.standing)
 
     def found(self, kind: str) -> Ruling:
-        """The verdict for a condition that holds, and has no facts but when it was first found."""
+        """The ruling for a condition that holds, and has no facts but when it was first found."""
         since = self.standing[kind].since if kind in self.standing else self.seen
         return Ruling(Finding(kind=kind, since=since, until=self.seen))

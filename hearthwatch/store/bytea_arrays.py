@@ -10,9 +10,8 @@ from psycopg.adapt import Dumper
 from psycopg.pq import Format
 
 _BYTEA = psycopg.postgres.types["bytea"]
-_HEADER = struct.Struct(
-    "!iiIii"
-)  # dimensions, whether any is null, the elements' type, how many, first index
+# Dimensions, whether any is null, the elements' type, how many, first index.
+_HEADER = struct.Struct("!iiIii")
 
 
 @dataclass(frozen=True, slots=True)

@@ -70,7 +70,7 @@ def acknowledge(number: AlertId, by: By = COMMAND_LINE, note: Note = "") -> None
 
 @alert.command()
 def resolve(number: AlertId, by: By = COMMAND_LINE, note: Note = "", outcome: Outcome = "") -> None:
-    """Close an alert. Its episode raises no other."""
+    """Close an alert. An urgent one comes back if its condition goes on."""
     with database() as db:
         if not answer_alert(db, at_the_terminal(by), number, "resolve", note, outcome):
             raise InputError(f"alert {number} has already been resolved")

@@ -1,4 +1,4 @@
-"""`hearthwatch portal`"""
+"""`hearthwatch portal`."""
 
 from contextlib import nullcontext
 

@@ -37,17 +37,7 @@ ANSWER_SECONDS = 15  # then the watch is left to send it again
 RETRY_SECONDS = 1
 MAX_WAITING, MAX_WAITING_OF_ONE = 10_000, 50  # alarms held in memory, of all watches and of one
 BURST_ALARMS = 30  # after so many in a row, a watch's alarms are heard one a second
-LOOK_AGAIN_SECONDS = (
-    1,
-    2,
-    4,
-    8,
-    15,
-    30,
-    30,
-    30,
-    60,
-)  # between looks for a better place: three minutes in all
+LOOK_AGAIN_SECONDS = (1, 2, 4, 8, 15, 30, 30, 30, 60)  # between looks for a better place: 3 minutes in all
 
 ALARMS = prometheus_client.Counter("hearthwatch_alarms", "Alarms from watches, with resends.", ["meaning"])
 log = logging.getLogger(__name__)

@@ -1,4 +1,4 @@
-"""RateLimits on size, rate and memory, enforced as a body arrives."""
+"""Limits on size, rate and memory, enforced as a body arrives."""
 
 import asyncio
 import math

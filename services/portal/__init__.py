@@ -1,1 +1,1 @@
-"""The caregivers' pages and JSON API. `routing` declares routes, and `gate` guards every one of them."""
+"""The caregivers' pages and JSON API. `routing` declares routes, and `access_checks` guards them all."""

@@ -126,7 +126,7 @@ def download(file: IO[bytes], name: str, media_type: str) -> Reply:
 
 
 def found(thing: T | None) -> T:
-    """The gate saw it a moment ago, but it may have been erased since."""
+    """The access checks saw it a moment ago, but it may have been erased since."""
     if thing is None:
         raise NotFoundException
     return thing

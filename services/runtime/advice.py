@@ -10,14 +10,7 @@ from hearthwatch.settings import Settings
 _LOOPBACK = ("127.0.0.1", "::1", "localhost")
 
 
-_PRIVATE_NAMES = (
-    ".localhost",
-    ".local",
-    ".lan",
-    ".internal",
-    ".home.arpa",
-    ".ts.net",
-)  # the last is Tailscale's
+_PRIVATE_NAMES = (".localhost", ".local", ".lan", ".internal", ".home.arpa", ".ts.net")  # Tailscale's last
 
 
 class Diagnosis(NamedTuple):

@@ -71,7 +71,7 @@ class Process:
                 self._lease = self._file("lease").open("a")
                 fcntl.flock(self._lease, fcntl.LOCK_SH)
             if try_lock(alive, fcntl.LOCK_EX):
-                self._start_keeper(alive)
+                self._start_supervisor(alive)
 
     def stop(self) -> None:
         """Cease to be a user. The last one waits until the program has stopped."""
@@ -98,15 +98,15 @@ class Process:
         deadline = time.monotonic() + START_SECONDS
         too_many = self._status()[1] + FAILED_STARTS
         while not condition():
-            if not self._has_keeper() or self._status()[1] >= too_many or time.monotonic() > deadline:
+            if not self._has_supervisor() or self._status()[1] >= too_many or time.monotonic() > deadline:
                 raise InputError(f"the {self.name} is not running. {self._last_words()}")
             time.sleep(2 * POLL_SECONDS)
 
-    def _has_keeper(self) -> bool:
+    def _has_supervisor(self) -> bool:
         with self._locked("gate"), self._file("alive").open("a") as alive:
             return not try_lock(alive, fcntl.LOCK_EX)
 
-    def _start_keeper(self, alive: IO[str]) -> None:
+    def _start_supervisor(self, alive: IO[str]) -> None:
         program = self._prepare()
         self._file("status").unlink(missing_ok=True)
         arguments = [json.dumps(program), self._file("lease"), self._file("status"), alive.fileno()]

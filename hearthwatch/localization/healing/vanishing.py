@@ -5,10 +5,11 @@ from numpy.typing import NDArray
 
 from hearthwatch.clock import MINUTE
 from hearthwatch.compiling import kernel
+from hearthwatch.domain.records import Record, Records
 from hearthwatch.domain.scans import NOT_HEARD
 from hearthwatch.localization.method import stranger_dbm, stranger_key
 from hearthwatch.localization.tracker.spots import CHANCE, MEAN
-from hearthwatch.localization.tracker.state import Record, Records, step
+from hearthwatch.localization.tracker.state import step
 
 LOUD_DBM = -70  # an access point that no spot hears this well is not worth replacing
 LIKELY_PERCENT = 60  # a miss counts where the access point had this chance of being heard
@@ -27,10 +28,7 @@ LOOKOUT = np.dtype(
     [
         ("wanted_at", np.int64),  # when the inquiry wants its next scan; 0 if there is none
         ("strange_since", np.int64),  # since when a few strangers have been all there is to hear, or 0
-        (
-            "changed",
-            np.bool_,
-        ),  # an access point has vanished or come back, and the inquiry has yet to learn it
+        ("changed", np.bool_),  # an access point has vanished or come back, unknown to the inquiry
         ("all_new", np.bool_),  # those strangers have outlasted PATIENCE
     ],
     align=True,

@@ -4,10 +4,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hearthwatch.domain.presence import AWAY, OFF_WRIST, UNKNOWN
+from hearthwatch.domain.records import Record
 from hearthwatch.localization.method import SETTLING_BLOCK
 from hearthwatch.localization.tracker import away_and_drift, room_filter
 from hearthwatch.localization.tracker.room_filter import MOVING, STILL
-from hearthwatch.localization.tracker.state import Floats, Record, light_step, step
+from hearthwatch.localization.tracker.state import Floats, light_step, step
 
 SWITCH_ODDS = 1.33  # by which another place must lead before the answer changes
 STILL_SWITCH_ODDS = 2.0  # more, for a watch that is surely at rest

@@ -9,7 +9,8 @@ strongest few gives the same count everywhere, so for it a full list of stranger
 import math
 
 from hearthwatch.clock import HOUR, MINUTE, SECOND
-from hearthwatch.localization.tracker.state import Record, light_step
+from hearthwatch.domain.records import Record
+from hearthwatch.localization.tracker.state import light_step
 
 HOME, BLINK, LOST, GONE = range(4)  # a scan hears the home; just missed it; has lost it; is elsewhere
 

@@ -6,10 +6,11 @@ import numpy as np
 from numpy import float32
 from numpy.typing import NDArray
 
+from hearthwatch.domain.records import Record
 from hearthwatch.domain.scans import NOT_HEARD
 from hearthwatch.localization.tracker.recent_readings import IGNORED, MOST_MISSED, MOST_STRAYED, MOST_STUCK
 from hearthwatch.localization.tracker.spots import CHANCE, MEAN
-from hearthwatch.localization.tracker.state import Floats, Record, Traces, light_step
+from hearthwatch.localization.tracker.state import Floats, Traces, light_step
 
 MISFIT_DB = 6.0
 FAINT_DBM, CLEAR_DBM = -95, -75  # a signal's say in the misfit rises between these

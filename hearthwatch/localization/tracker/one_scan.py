@@ -7,11 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hearthwatch.clock import SECOND
+from hearthwatch.domain.records import Record
 from hearthwatch.localization.tracker import likeliest_spot, recent_readings, room_filter, spots
 from hearthwatch.localization.tracker.likeliest_spot import Spot
 from hearthwatch.localization.tracker.radio_map import RadioMap
 from hearthwatch.localization.tracker.room_filter import MOVING, STILL
-from hearthwatch.localization.tracker.state import Floats, Record, State, light_step, step
+from hearthwatch.localization.tracker.state import Floats, State, light_step, step
 
 FAINTEST_DBM = -93  # a list with room to spare holds all that is stronger
 LIST_MARGIN_DB = 5  # an access point this near the end of a list may well drop off it

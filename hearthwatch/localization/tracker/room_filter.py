@@ -24,10 +24,8 @@ ROAM_SECONDS = 20.0  # and any room
 DOORWAY_SECONDS = 15  # two labels this close in a survey show that their rooms adjoin
 UNKNOWN_ODDS = 0.01  # of walking into an unsurveyed place, against any one room
 
-FIRST_SHARE, FIRST_OPENINGS = (
-    0.2,
-    2.0,
-)  # a new resident is taken to have hopped at this share of so many openings
+# A new resident is taken to have hopped at this share of so many openings.
+FIRST_SHARE, FIRST_OPENINGS = 0.2, 2.0
 RECENT_OPENINGS = 150.0  # over which that share is averaged
 # Noise passes for hops, most of all where real ones are rare, so a low share is believed to be lower still.
 RESTLESS_SHARE, SHARE_POWER = 0.6, 1.6  # from this share up, every opening is taken

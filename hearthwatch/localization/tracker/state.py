@@ -7,9 +7,9 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from hearthwatch.domain.records import Records
+
 Floats = NDArray[np.float32]
-Records = NDArray[np.void]
-Record = Any  # one row of Records; numba gives its fields as attributes
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 

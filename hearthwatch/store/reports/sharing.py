@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
+from hearthwatch.domain.alerts import CALLED_OFF
 from hearthwatch.store.connection import Connection, scalar
 from hearthwatch.store.reports import overview
 from hearthwatch.store.reports.overview import ResidentNow
@@ -30,12 +31,13 @@ def residents(db: Connection, team_id: int) -> list[ResidentNow]:
 
 
 def alerts(db: Connection, resident_ids: Collection[int], raised_after: int) -> list[SharedAlert]:
-    """Theirs that are unresolved or recent, oldest first."""
+    """Theirs that are unresolved or recent, oldest first, without those that were called off."""
     rows = db.execute(
         """SELECT id, resident_id, state = 'open', mqtt_sent_at IS NOT NULL FROM alerts
            WHERE resident_id = ANY(%s) AND (resolved_at IS NULL OR raised_at > from_millis(%s))
+             AND kind <> %s
            ORDER BY id""",
-        (list(resident_ids), raised_after),
+        (list(resident_ids), raised_after, CALLED_OFF),
     )
     return [SharedAlert(*row) for row in rows]
 

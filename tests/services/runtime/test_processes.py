@@ -64,7 +64,7 @@ def test_nothing_outlives_a_user_that_is_killed(tmp_path, is_running, frozen):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux signals a child when its parent dies")
-def test_a_keeper_that_is_killed_leaves_no_orphan_and_can_be_replaced(tmp_path, is_running):
+def test_a_supervisor_that_is_killed_leaves_no_orphan_and_can_be_replaced(tmp_path, is_running):
     with sleeper(tmp_path) as process:
         pid = process.pid()
         psutil.Process(pid).parent().kill()
@@ -74,7 +74,7 @@ def test_a_keeper_that_is_killed_leaves_no_orphan_and_can_be_replaced(tmp_path, 
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux signals a child when its parent dies")
-def test_a_killed_keeper_is_not_replaced_while_its_program_still_holds_its_port(tmp_path, is_running):
+def test_a_killed_supervisor_is_not_replaced_while_its_program_still_holds_its_port(tmp_path, is_running):
     program = Program(["/bin/sleep", "600"])
     unstarted = [program, program._replace(stop_signal=signal.SIGCONT.value)]  # which does not stop it
     with Process("server", tmp_path, unstarted.pop, {}) as process:
